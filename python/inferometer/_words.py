@@ -73,7 +73,7 @@ def _values(name: str, value: object, scratch: Path) -> list[str]:
         return [_file(name, value, scratch)]
     if name in PAIRS and isinstance(value, Mapping):
         return [f"{key}={_joined(name, each)}" for key, each in value.items()]
-    if name == "require" and not isinstance(value, str) and isinstance(value, Iterable):
+    if name in ("require", "ignore_output") and not isinstance(value, str) and isinstance(value, Iterable):
         return [_text(item) for item in value]
     if isinstance(value, bool) or (name not in SEPARATORS and isinstance(value, list | tuple | Mapping)):
         raise UsageError(f"expected one value; found {value!r}")

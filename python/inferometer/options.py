@@ -79,6 +79,8 @@ class _Checking(_SubjectAndInput, total=False):
     rtol: float | None
     atol: float | None
     require: str | Sequence[str] | None
+    scores: str | None
+    ignore_output: str | Sequence[str] | None
 
 
 class _Time(TypedDict, total=False):

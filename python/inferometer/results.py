@@ -118,6 +118,8 @@ class CheckSummary(Record):
     total_cases: int
     failed_cases: int
     worst_case: str | None
+    scores: str | None
+    ignored: list[str]
     outputs: list[OutputCheck]
     top1: Score | None
     top5: Score | None
@@ -155,10 +157,26 @@ class OutputPair(Record):
     matched_by: str
 
 
+class InputPair(Record):
+    baseline: str
+    input: str
+    matched_by: str
+
+
+class CaseRatio(Record):
+    name: str
+    ratio: float
+    rounds: int
+    worse: bool
+
+
 class Agreement(Record):
     verdict: Literal["agree", "differ", "not-comparable"]
     reason: str | None
+    input_mapping: list[InputPair]
     mapping: list[OutputPair]
+    scores: str | None
+    ignored: list[str]
     max_abs_error: float | None
     top1_agreement: Score | None
     outputs: list[OutputCheck]
@@ -173,6 +191,9 @@ class Entry(Record):
     inputs: list[Tensor]
     latency: Latency
     memory: Memory
+    load: Load
+    cases: list[CaseRatio]
+    could_miss_one_in: int
     ratio: float | None
     ratio_interval: tuple[float, float] | None
     speed: Literal["baseline", "faster", "slower", "equivalent", "inconclusive"]

@@ -25,11 +25,12 @@ bool holds_class(const Tensor& tensor) {
 
 }  // namespace
 
-std::optional<std::size_t> find_classifier_output(std::span<const Tensor> outputs) {
-  auto found = std::ranges::find_if(outputs, holds_scores);
-  if (found == outputs.end()) found = std::ranges::find_if(outputs, holds_class);
-  if (found == outputs.end()) return std::nullopt;
-  return found - outputs.begin();
+bool can_hold_classes(const Tensor& output) { return holds_scores(output) || holds_class(output); }
+
+std::vector<std::size_t> find_classifier_outputs(std::span<const Tensor> outputs, std::vector<std::size_t> positions) {
+  const bool has_scores = std::ranges::any_of(positions, [&](std::size_t i) { return holds_scores(outputs[i]); });
+  std::erase_if(positions, [&](std::size_t i) { return !(has_scores ? holds_scores : holds_class)(outputs[i]); });
+  return positions;
 }
 
 std::vector<std::int64_t> best_classes(const Tensor& output, const std::optional<Quantization>& quantization) {

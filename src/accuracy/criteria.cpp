@@ -1,67 +1,21 @@
 #include "accuracy/criteria.hpp"
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <cmath>
 
 #include "core/dtype.hpp"
-#include "core/elements.hpp"
 #include "core/errors.hpp"
+#include "core/shape.hpp"
+#include "core/tensor_names.hpp"
 
 namespace inferometer {
-namespace {
 
-// Rounding errors grow with the largest values of a tensor, so the absolute tolerance does too, within these limits.
-constexpr double least_scale = 0.1;
-constexpr double greatest_scale = 10;
-
-/// The bits of a float's size order as integers do, which lets the compiler vectorise the loop.
-double largest_finite_size(std::span<const float> values) {
-  constexpr auto infinity = std::bit_cast<std::int32_t>(HUGE_VALF);
-  std::int32_t largest = 0;
-  for (const float value : values) {
-    const auto size = std::bit_cast<std::int32_t>(value) & INT32_MAX;
-    largest = std::max(largest, size & -static_cast<std::int32_t>(size < infinity));
-  }
-  return std::bit_cast<float>(largest);
+bool Requirement::speaks_of(const Tensor& output, bool is_scored) const {
+  if (is_about_classes()) return is_scored;
+  // The cosine of single values is only their sign, and that of indices means nothing.
+  const DTypeTraits& type = traits(output.dtype());
+  return metric != Metric::cosine || (output.size() > 1 && !(type.is_integer() && type.bits >= 32));
 }
-
-double scale_of(const Reference& reference) {
-  if (reference.tensor.dtype() == DType::float32) {
-    return std::clamp(largest_finite_size(reference.tensor.values<float>()), least_scale, greatest_scale);
-  }
-  double largest = least_scale;
-  std::array<double, 1024> block{};
-  const std::size_t count = value_count(reference.tensor);
-  for (std::size_t first = 0; first < count && largest < greatest_scale; first += block.size()) {
-    const auto values = std::span(block).first(std::min(block.size(), count - first));
-    read_real_values(reference.tensor, reference.quantization, first, values);
-    for (const double value : values) {
-      if (std::abs(value) > largest && std::isfinite(value)) largest = std::abs(value);
-    }
-  }
-  return std::min(largest, greatest_scale);
-}
-
-/// Its `atol` is still to be multiplied by the scale.
-Tolerance rounding_of(DType dtype) {
-  switch (dtype) {
-    case DType::float64:
-    case DType::complex128: return {1e-5, 1e-8};
-    case DType::float32:
-    case DType::complex64: return {1e-3, 1e-5};
-    case DType::float16: return {1e-2, 5e-3};
-    case DType::bfloat16: return {5e-2, 2e-2};
-    default: return traits(dtype).kind == DTypeKind::floating ? Tolerance{0.25, 2e-2} : Tolerance{};
-  }
-}
-
-double step_of(const std::optional<Quantization>& quantization) {
-  return quantization ? std::ranges::max(quantization->scales) : 0;
-}
-
-}  // namespace
 
 bool Requirement::holds_for(double value) const {
   return (higher_is_better() ? value > bound : value < bound) || (!strict && value == bound);
@@ -98,21 +52,25 @@ Requirement parse_requirement(std::string_view text) {
   return requirement;
 }
 
-Tolerance default_tolerance(const TensorInfo& output, const Reference& reference, Precision precision) {
-  // The slack keeps a difference of exactly one step inside, after rounding.
-  if (const double step = std::max(step_of(output.quantization), step_of(reference.quantization)); step > 0) {
-    return {0, step * 1.0001};
+bool Criteria::ignores(std::string_view output) const {
+  return ignores_all || std::ranges::count(ignored, output) != 0;
+}
+
+Criteria with_output_names(Criteria criteria, std::span<const TensorInfo> outputs,
+                           std::span<const TensorInfo> aliases) {
+  if (!criteria.scores.empty()) {
+    criteria.scores =
+        outputs[with_context("--scores", [&] { return require_tensor(outputs, criteria.scores, "output"); })].name;
   }
-  Tolerance tolerance = rounding_of(output.dtype);
-  if (tolerance.rtol == 0) return tolerance;
-  const DType arithmetic = precision == Precision::f16    ? DType::float16
-                           : precision == Precision::bf16 ? DType::bfloat16
-                                                          : output.dtype;
-  for (const DType dtype : {reference.tensor.dtype(), arithmetic}) {
-    if (rounding_of(dtype).rtol > tolerance.rtol) tolerance = rounding_of(dtype);
+  for (const std::string& given : std::exchange(criteria.ignored, {})) {
+    const bool is_alias = !find_tensor(outputs, given) && std::ranges::count(aliases, given, &TensorInfo::name) != 0;
+    const std::string name =
+        is_alias
+            ? given
+            : outputs[with_context("--ignore-output", [&] { return require_tensor(outputs, given, "output"); })].name;
+    criteria.ignored.insert(criteria.ignored.end(), {name, structure_name(name, true), structure_name(name, false)});
   }
-  tolerance.atol *= scale_of(reference);
-  return tolerance;
+  return criteria;
 }
 
 }  // namespace inferometer

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 
-#include "accuracy/reference.hpp"
 #include "core/check_result.hpp"
 
 namespace inferometer {
@@ -23,6 +23,9 @@ struct Requirement {
   std::string text;
 
   bool higher_is_better() const { return metric != Metric::max_abs_error && metric != Metric::mean_bias; }
+  bool is_about_classes() const { return metric == Metric::top1 || metric == Metric::top1_agreement; }
+  /// Whether it takes the place of the test of each element for this output.
+  bool speaks_of(const Tensor& output, bool is_scored) const;
   /// False for NaN.
   bool holds_for(double value) const;
 };
@@ -30,16 +33,25 @@ struct Requirement {
 /// Such as "cosine>=0.999" or "top1>=99%".
 Requirement parse_requirement(std::string_view text);
 
-/// When outputs count as right. Requirements, if there are any, replace the test of each element.
+/// When outputs count as right.
 struct Criteria {
   std::optional<double> rtol;
   std::optional<double> atol;
   std::vector<Requirement> requirements;
+  std::string scores;  ///< The output that holds the classes; empty if only one can.
+  std::vector<std::string> ignored;
+  bool ignores_all = false;
 
   bool is_default() const { return !rtol && !atol && requirements.empty(); }
+  bool ignores(std::string_view output) const;
 };
 
-/// What rounding alone explains, given the coarser of the two types and the precision of the arithmetic.
-Tolerance default_tolerance(const TensorInfo& output, const Reference& reference, Precision precision);
+/// Turns the positions in `scores` and `ignored` into names. A usage error for a name that is not among the outputs.
+/// An ignored output may also go by what another subject calls it, in `aliases`.
+Criteria with_output_names(Criteria criteria, std::span<const TensorInfo> outputs,
+                           std::span<const TensorInfo> aliases = {});
+
+/// Rounding alone never turns an output this far away from the expected one.
+inline constexpr double least_related_cosine = 0.9;
 
 }  // namespace inferometer

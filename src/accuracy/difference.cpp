@@ -32,6 +32,7 @@ struct Sums {
   Tolerance tolerance;
   std::uint64_t mismatches = 0;
   std::uint64_t nans = 0;
+  std::uint64_t infinities = 0;  ///< Expected, and found.
   std::uint64_t not_finite = 0;
   Worst first_not_finite, absolute, relative;
   double dot = 0, actual_squares = 0, expected_squares = 0;
@@ -59,7 +60,9 @@ struct Sums {
   void add_not_finite(std::size_t index, double actual, double expected) {
     if (std::isnan(actual) && std::isnan(expected)) {
       ++nans;
-    } else if (actual != expected) {
+    } else if (actual == expected) {
+      ++infinities;
+    } else {
       ++mismatches;
       if (not_finite++ == 0) first_not_finite = {0, index, actual, expected};
     }
@@ -121,7 +124,7 @@ void compare_strings(const Tensor& output, const Tensor& expected, OutputCheck& 
 
 void measure_difference(const Tensor& output, const std::optional<Quantization>& quantization,
                         const Reference& reference, OutputCheck& check) {
-  check.elements = output.size();
+  check.elements = check.numbers = output.size();
   const auto kind = [](const Tensor& tensor) {
     const DTypeKind own = traits(tensor.dtype()).kind;
     return own == DTypeKind::string || own == DTypeKind::complex ? own : DTypeKind::floating;
@@ -142,6 +145,7 @@ void measure_difference(const Tensor& output, const std::optional<Quantization>&
   };
   check.mismatches = sums.mismatches;
   check.nans = sums.nans;
+  check.numbers -= std::min(check.numbers, sums.nans + sums.infinities);
   if (sums.not_finite != 0) {
     // Figures over the finite elements alone would look better than the output is.
     check.max_abs = locate(sums.first_not_finite);

@@ -4,11 +4,10 @@
 #include <cmath>
 
 #include "accuracy/classes.hpp"
-#include "accuracy/difference.hpp"
-#include "accuracy/matching.hpp"
 #include "core/dtype.hpp"
 #include "core/errors.hpp"
 #include "core/shape.hpp"
+#include "core/tensor_names.hpp"
 
 namespace inferometer {
 namespace {
@@ -40,7 +39,9 @@ void merge(OutputCheck& total, const OutputCheck& one) {
   total.passed &= one.passed;
   if (total.problem.empty()) total.problem = one.problem;
   total.tolerance.atol = std::max(total.tolerance.atol, one.tolerance.atol);
+  if (one.mismatches != 0) total.reordered = one.reordered && (total.reordered || total.mismatches == 0);
   total.elements += one.elements;
+  total.numbers += one.numbers;
   total.mismatches += one.mismatches;
   total.nans += one.nans;
   keep_larger(total.max_abs, one.max_abs);
@@ -49,22 +50,65 @@ void merge(OutputCheck& total, const OutputCheck& one) {
   total.mean_bias = total.mean_bias && one.mean_bias ? std::max(total.mean_bias, one.mean_bias) : std::nullopt;
 }
 
+/// Takes the ignored references out, and returns where each of the others stood.
+std::vector<std::size_t> drop_ignored(std::vector<Reference>& references, const Criteria& criteria) {
+  std::vector<std::size_t> positions;
+  for (std::size_t r = 0; r < references.size(); ++r) {
+    if (!criteria.ignores(references[r].name)) positions.push_back(r);
+  }
+  std::erase_if(references, [&](const Reference& each) { return criteria.ignores(each.name); });
+  return positions;
+}
+
+/// For stored values that were read as they are. With a scale for each channel there is no telling.
+Extent dequantised(Extent stored, const Quantization& quantization) {
+  if (quantization.scales.size() != 1) return {};
+  for (double* end : {&stored.low, &stored.high}) {
+    *end = (*end - static_cast<double>(quantization.zero_points[0])) * quantization.scales[0];
+  }
+  return stored;
+}
+
 }  // namespace
 
-Judge::Judge(Criteria criteria, std::vector<TensorInfo> outputs, Precision precision)
+Extent OverallExtents::of(std::size_t reference) {
+  const bool is_unread = extents_.empty() && cases_ > 1;
+  for (std::size_t index = 0; is_unread && index < cases_; ++index) {
+    const std::vector<Reference> references = read_(index);
+    extents_.resize(std::max(extents_.size(), references.size()));
+    for (std::size_t r = 0; r < references.size(); ++r) extents_[r].add(references[r]);
+  }
+  return reference < extents_.size() ? extents_[reference] : Extent{};
+}
+
+Judge::Judge(Criteria criteria, std::vector<TensorInfo> outputs, std::vector<Precision> precisions,
+             OverallExtents* extents)
     : criteria_(std::move(criteria)),
       infos_(std::move(outputs)),
-      precision_(precision),
-      worst_values_(criteria_.requirements.size()) {}
+      precisions_(std::move(precisions)),
+      extents_(extents),
+      worst_values_(criteria_.requirements.size()) {
+  for (const TensorInfo& info : infos_) {
+    if (criteria_.ignores(info.name)) totals_.ignored.push_back(info.name);
+  }
+}
 
 CaseCheck Judge::add_case(const std::string& name, std::span<const Tensor> outputs, Answers answers) {
   CaseCheck check{.name = name};
-  const auto classifier = find_classifier_output(outputs);
+  const std::vector<std::size_t> positions = drop_ignored(answers.references, criteria_);
   const std::vector<Match> matches = match_outputs(infos_, outputs, answers.references);
+  std::optional<std::size_t> scores;
+  for (std::size_t r = 0; r < matches.size(); ++r) {
+    if (matches[r].fits && !answers.references[r].name.empty() && answers.references[r].name == answers.scores)
+      scores = matches[r].output;
+  }
+  if (!answers.scores || (!scores && answers.label)) scores = find_scores(outputs, answers);
+
   for (std::size_t r = 0; r < matches.size(); ++r) {
     Reference& reference = answers.references[r];
     const auto& [index, fits, how] = matches[r];
-    OutputCheck output;
+    if (index && criteria_.ignores(infos_[*index].name)) continue;
+    OutputCheck output{.passed = false};
     if (!index) {
       output.name = reference.name.empty() ? describe(reference.tensor) : reference.name;
       output.problem = format("no output has this name, or is left to fit {}. The outputs are: {}",
@@ -74,9 +118,9 @@ CaseCheck Judge::add_case(const std::string& name, std::span<const Tensor> outpu
       output.problem =
           format("the shapes differ: it is {}; expected {}", describe(outputs[*index]), describe(reference.tensor));
     } else {
-      output = compare(*index, outputs[*index], reference, answers.tolerance);
+      output = compare(*index, outputs[*index], positions[r], reference, index == scores, answers.tolerance);
     }
-    if (fits && index == classifier) {
+    if (fits && index == scores) {
       const auto ours = best_classes(outputs[*index], infos_[*index].quantization);
       const auto theirs =
           output.cosine ? best_classes(reference.tensor, reference.quantization) : std::vector<std::int64_t>{};
@@ -84,60 +128,78 @@ CaseCheck Judge::add_case(const std::string& name, std::span<const Tensor> outpu
     }
     output.expected_name = reference.name;
     output.matched_by = how;
-    output.passed = output.problem.empty() && (output.mismatches == 0 || !criteria_.requirements.empty());
     if (output.max_abs) output.max_abs->case_name = name;
     if (output.max_rel) output.max_rel->case_name = name;
     check.outputs.push_back(std::move(output));
   }
   check.cosine = mean_over(check.outputs, &OutputCheck::cosine);
   check.mean_bias = mean_over(check.outputs, &OutputCheck::mean_bias);
-  if (answers.label) score_label(outputs, *answers.label, check);
+  if (scores && answers.label) score_label(outputs[*scores], infos_[*scores], *answers.label, check);
+  scored_ = scores ? infos_[*scores].name : "";
+  if (scores && (totals_.top1 || totals_.top1_agreement)) totals_.scores = scored_;
   apply_requirements(check);
   check.passed = std::ranges::all_of(check.outputs, &OutputCheck::passed);
   add_to_totals(check);
   return check;
 }
 
-OutputCheck Judge::compare(std::size_t index, const Tensor& output, Reference& reference,
-                           std::optional<double> own_tolerance) const {
-  TensorInfo info = infos_[index];
-  info.dtype = output.dtype();
-  // Whole numbers for a quantised output are its stored values.
-  if (!reference.quantization && traits(reference.tensor.dtype()).is_integer() && info.quantization) {
-    reference.quantization = info.quantization;
-    reference.tensor.reset(reference.tensor.dtype(), output.shape());
+std::optional<std::size_t> Judge::find_scores(std::span<const Tensor> outputs, const Answers& answers) const {
+  if (const auto named = std::ranges::find(infos_, criteria_.scores, &TensorInfo::name); named != infos_.end()) {
+    const Tensor& output = outputs[named - infos_.begin()];
+    if (can_hold_classes(output)) return named - infos_.begin();
+    fail(ErrorKind::usage, "--scores: expected one score for each class, or a class; '{}' is {}", named->name,
+         describe(output));
   }
-  OutputCheck check{.name = info.name};
-  if (own_tolerance) {
-    check.tolerance = {*own_tolerance, *own_tolerance};
-  } else if (reference.tensor.dtype() != DType::string && !(criteria_.rtol && criteria_.atol)) {
-    check.tolerance = default_tolerance(info, reference, precision_);
+  std::vector<std::size_t> eligible;
+  for (std::size_t i = 0; i < infos_.size(); ++i) {
+    // A map's keys are its classes, and they need not count from 0.
+    const bool is_map = i + 1 < infos_.size() && infos_[i + 1].name == structure_name(infos_[i].name, true);
+    if (!is_map && std::ranges::count(criteria_.ignored, infos_[i].name) == 0) eligible.push_back(i);
   }
-  check.tolerance = {criteria_.rtol.value_or(check.tolerance.rtol), criteria_.atol.value_or(check.tolerance.atol)};
-  measure_difference(output, info.quantization, reference, check);
-  return check;
-}
-
-void Judge::score_label(std::span<const Tensor> outputs, std::int64_t label, CaseCheck& check) {
-  const auto index = find_classifier_output(outputs);
-  if (!index) {
+  const std::vector<std::size_t> found = find_classifier_outputs(outputs, std::move(eligible));
+  if (found.size() == 1) return found[0];
+  if (found.empty() && answers.label) {
     fail(ErrorKind::usage, "--labels needs an output with one score for each class, or a class; '{}' is {}",
          infos_.at(0).name, describe(outputs[0]));
   }
-  const Tensor& scores = outputs[*index];
+  const bool is_needed = answers.label || answers.needs_scores ||
+                         std::ranges::any_of(criteria_.requirements, &Requirement::is_about_classes);
+  if (found.empty() || !is_needed) return std::nullopt;
+  std::vector<std::string> names(found.size());
+  std::ranges::transform(found, names.begin(), [&](std::size_t i) { return format("'{}'", infos_[i].name); });
+  fail(ErrorKind::usage, "the classes could be in {}. Name the output with --scores", join(names, " or "));
+}
+
+OutputCheck Judge::compare(std::size_t index, const Tensor& output, std::size_t position, Reference& reference,
+                           bool is_scored, std::optional<double> own_tolerance) const {
+  const TensorInfo& info = infos_[index];
+  // Whole numbers for a quantised output are its stored values.
+  const bool is_stored = !reference.quantization && traits(reference.tensor.dtype()).is_integer() && info.quantization;
+  if (is_stored) {
+    reference.quantization = info.quantization;
+    reference.tensor.reset(reference.tensor.dtype(), output.shape());
+  }
+  const bool is_lifted = std::ranges::any_of(
+      criteria_.requirements, [&](const Requirement& each) { return each.speaks_of(output, is_scored); });
+  return test_elements({&info, &output, precisions_[index]}, reference, criteria_, is_lifted, own_tolerance, [&] {
+    const Extent extent = extents_ != nullptr ? extents_->of(position) : Extent{};
+    return is_stored ? dequantised(extent, *info.quantization) : extent;
+  });
+}
+
+void Judge::score_label(const Tensor& scores, const TensorInfo& info, std::int64_t label, CaseCheck& check) {
   if (scores.size() > 1 && (label < 0 || label >= std::ssize(scores))) {
     fail(ErrorKind::file, "--labels: case {} has the label {}; expected 0 to {}, the classes of '{}'", check.name,
-         label, scores.size() - 1, infos_[*index].name);
+         label, scores.size() - 1, info.name);
   }
-  const auto best = best_classes(scores, infos_[*index].quantization);
+  const auto best = best_classes(scores, info.quantization);
   check.label = label;
   if (!best.empty()) check.predicted = best[0];
   tally(totals_.top1, check.predicted == label);
   if (scores.size() > 1) tally(totals_.top5, std::ranges::count(best, label) != 0);
   if (!best.empty()) return;
-  const std::string& name = infos_[*index].name;
-  auto output = std::ranges::find(check.outputs, name, &OutputCheck::name);
-  if (output == check.outputs.end()) output = check.outputs.insert(output, {.name = name});
+  auto output = std::ranges::find(check.outputs, info.name, &OutputCheck::name);
+  if (output == check.outputs.end()) output = check.outputs.insert(output, {.name = info.name});
   output->passed = false;
   if (output->problem.empty()) output->problem = "its scores hold NaN or infinity, so it names no class";
 }
@@ -145,7 +207,7 @@ void Judge::score_label(std::span<const Tensor> outputs, std::int64_t label, Cas
 void Judge::apply_requirements(CaseCheck& check) {
   for (std::size_t i = 0; i < criteria_.requirements.size(); ++i) {
     const Requirement& requirement = criteria_.requirements[i];
-    if (requirement.metric == Metric::top1 || requirement.metric == Metric::top1_agreement) continue;
+    if (requirement.is_about_classes()) continue;
     for (OutputCheck& output : check.outputs) {
       std::optional<double> value;
       if (requirement.metric == Metric::cosine) value = output.cosine;
@@ -197,7 +259,8 @@ CheckSummary Judge::summary() const {
                                                           : "expected numbers");
     }
     const double found = value.value_or(NAN);
-    summary.requirements.push_back({requirement.text, found, requirement.holds_for(found)});
+    summary.requirements.push_back(
+        {requirement.text, found, requirement.holds_for(found), requirement.is_about_classes()});
     summary.passed &= summary.requirements.back().passed;
   }
   return summary;
@@ -206,7 +269,7 @@ CheckSummary Judge::summary() const {
 std::vector<std::string> Judge::unchecked_outputs() const {
   std::vector<std::string> names = names_of(infos_);
   std::erase_if(names, [&](const std::string& name) {
-    return std::ranges::count(totals_.outputs, name, &OutputCheck::name) != 0;
+    return criteria_.ignores(name) || std::ranges::count(totals_.outputs, name, &OutputCheck::name) != 0;
   });
   return names;
 }

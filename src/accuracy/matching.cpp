@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "core/dtype.hpp"
 #include "core/elements.hpp"
 #include "core/errors.hpp"
 #include "core/shape.hpp"
+#include "core/tensor_names.hpp"
 
 namespace inferometer {
 namespace {
@@ -14,8 +16,19 @@ namespace {
 /// The ways in which a reference can fit an output, the closest first.
 enum class Fit { same, squeezed, flat, to_channels_last, to_channels_first, none };
 
-constexpr std::array channels_last_axes{0, 2, 3, 1};
-constexpr std::array channels_first_axes{0, 3, 1, 2};
+/// For one, two or three spatial axes after the batch.
+std::vector<int> axes_for(Fit fit, std::size_t rank) {
+  std::vector<int> axes(rank);
+  std::iota(axes.begin(), axes.end(), 0);
+  std::rotate(axes.begin() + 1, fit == Fit::to_channels_last ? axes.begin() + 2 : axes.end() - 1, axes.end());
+  return axes;
+}
+
+std::string_view describe_transposition(Fit fit, std::size_t rank) {
+  if (rank == 3) return "channels and length swapped";
+  if (rank == 4) return fit == Fit::to_channels_last ? "NCHW to NHWC" : "NHWC to NCHW";
+  return fit == Fit::to_channels_last ? "NCDHW to NDHWC" : "NDHWC to NCDHW";
+}
 
 Shape squeezed(Shape shape) {
   std::erase(shape, 1);
@@ -29,8 +42,8 @@ Shape permuted(const Shape& shape, std::span<const int> axes) {
 }
 
 /// One case of many has lost its batch axis.
-Shape as_batch_of_images(Shape shape) {
-  if (shape.size() == 3) shape.insert(shape.begin(), 1);
+Shape as_batch(Shape shape, std::size_t rank) {
+  if (shape.size() + 1 == rank) shape.insert(shape.begin(), 1);
   return shape;
 }
 
@@ -39,10 +52,12 @@ Fit fit_of(const Reference& reference, const Tensor& output) {
   if (shape == output.shape()) return Fit::same;
   if (squeezed(shape) == squeezed(output.shape())) return Fit::squeezed;
   if (!reference.shape_known) return reference.tensor.size() == output.size() ? Fit::flat : Fit::none;
-  const Shape images = as_batch_of_images(shape);
-  if (images.size() != 4) return Fit::none;
-  if (permuted(images, channels_last_axes) == output.shape()) return Fit::to_channels_last;
-  if (permuted(images, channels_first_axes) == output.shape()) return Fit::to_channels_first;
+  const std::size_t rank = output.shape().size();
+  const Shape batch = as_batch(shape, rank);
+  if (batch.size() != rank || rank < 3 || rank > 5) return Fit::none;
+  for (const Fit fit : {Fit::to_channels_last, Fit::to_channels_first}) {
+    if (permuted(batch, axes_for(fit, rank)) == output.shape()) return fit;
+  }
   return Fit::none;
 }
 
@@ -53,12 +68,12 @@ bool is_made_up(std::string_view name) {
 }
 
 void transpose(Reference& reference, std::span<const int> axes) {
-  const Shape images = as_batch_of_images(reference.tensor.shape());
+  const Shape batch = as_batch(reference.tensor.shape(), axes.size());
   if (auto& quantization = reference.quantization) {
-    const auto axis = quantization->axis + std::ssize(images) - std::ssize(reference.tensor.shape());
+    const auto axis = quantization->axis + std::ssize(batch) - std::ssize(reference.tensor.shape());
     quantization->axis = static_cast<int>(std::ranges::find(axes, axis) - axes.begin());
   }
-  reference.tensor.reset(reference.tensor.dtype(), images);
+  reference.tensor.reset(reference.tensor.dtype(), batch);
   reference.tensor = transposed(reference.tensor, axes);
 }
 
@@ -73,6 +88,7 @@ class Matcher {
     for (const std::size_t r : unmatched()) {
       pair_by_name(r, names_may_be_shuffled && is_made_up(references_[r].name));
     }
+    for (const std::size_t r : unmatched()) pair_by_plain_name(r);
     // A loose fit must not take the output that another reference fits exactly.
     for (const Fit fit : {Fit::same, Fit::squeezed, Fit::flat, Fit::to_channels_last, Fit::to_channels_first}) {
       for (const std::size_t r : unmatched()) pair_by_shape(r, fit);
@@ -110,6 +126,17 @@ class Matcher {
     }
   }
 
+  void pair_by_plain_name(std::size_t r) {
+    const std::string plain = undecorated(references_[r].name);
+    const auto is_namesake = [&](const auto& other) { return undecorated(other.name) == plain; };
+    if (is_made_up(references_[r].name) || std::ranges::count_if(infos_, is_namesake) != 1 ||
+        std::ranges::count_if(references_, is_namesake) != 1) {
+      return;
+    }
+    const std::size_t o = std::ranges::find_if(infos_, is_namesake) - infos_.begin();
+    if (!taken_[o] && fit_of(references_[r], outputs_[o]) != Fit::none) pair(r, o, "undecorated name");
+  }
+
   void pair_by_shape(std::size_t r, Fit fit) {
     std::vector<std::size_t> candidates;
     for (std::size_t o = 0; o < outputs_.size(); ++o) {
@@ -142,12 +169,10 @@ class Matcher {
 
   void pair(std::size_t r, std::size_t o, std::string how) {
     const Fit fit = fit_of(references_[r], outputs_[o]);
-    if (fit == Fit::to_channels_last) {
-      transpose(references_[r], channels_last_axes);
-      how += ", NCHW to NHWC";
-    } else if (fit == Fit::to_channels_first) {
-      transpose(references_[r], channels_first_axes);
-      how += ", NHWC to NCHW";
+    if (fit == Fit::to_channels_last || fit == Fit::to_channels_first) {
+      const std::size_t rank = outputs_[o].shape().size();
+      transpose(references_[r], axes_for(fit, rank));
+      how += format(", {}", describe_transposition(fit, rank));
     }
     matches_[r] = {o, fit != Fit::none, std::move(how)};
     taken_[o] = true;

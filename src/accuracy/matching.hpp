@@ -14,7 +14,8 @@ struct Match {
 };
 
 /// One match for each reference: by name, else by shape, whatever the order. Axes of size 1 do not count. A reference
-/// that fits only in the other image layout is transposed in place. An ambiguous match is a usage error.
+/// that fits only in the other order of channels and spatial axes is transposed in place. An ambiguous match is a usage
+/// error.
 std::vector<Match> match_outputs(std::span<const TensorInfo> infos, std::span<const Tensor> outputs,
                                  std::span<Reference> references);
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "inferometer/subject.hpp"
 #include "inferometer/tensor.hpp"
 
 namespace inferometer {
@@ -13,6 +14,7 @@ struct Reference {
   Tensor tensor;
   std::optional<Quantization> quantization;
   bool shape_known = true;  ///< False for plain text and raw bytes, where only the number of values counts.
+  Precision precision = Precision::f32;  ///< In which another subject computed it.
 };
 
 }  // namespace inferometer

@@ -40,6 +40,8 @@ std::span<const Option> all_options() {
       {"Checking", "atol", "X", "Absolute tolerance; the default depends on the type"},
       {"Checking", "require", "'cosine>=0.999'",
        "In place of tolerances: max_abs_error, cosine, mean_bias, top1 or top1_agreement", repeats},
+      {"Checking", "scores", "NAME", "The output that holds the classes, where several could"},
+      {"Checking", "ignore-output", "NAME|all", "Leave this output out of the verdict", repeats},
 
       {"Timing", "time", "5s", "A cap on measuring; it ends sooner once the answer is precise"},
       {"Timing", "runs", "N", "Exactly this many timed runs per process and case"},

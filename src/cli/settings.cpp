@@ -75,12 +75,20 @@ DataSettings read_data_settings(const Arguments& arguments) {
 
 Criteria read_criteria(const Arguments& arguments) {
   Criteria criteria{.rtol = arguments.get("rtol", parse_non_negative),
-                    .atol = arguments.get("atol", parse_non_negative)};
+                    .atol = arguments.get("atol", parse_non_negative),
+                    .scores = arguments.text("scores"),
+                    .ignored = arguments.all("ignore-output")};
+  criteria.ignores_all = std::erase(criteria.ignored, "all") != 0;
   for (const std::string& text : arguments.all("require")) {
     criteria.requirements.push_back(with_context("--require", [&] { return parse_requirement(text); }));
   }
-  if (!criteria.requirements.empty() && (criteria.rtol || criteria.atol)) {
+  // A requirement about classes leaves the other outputs to the tolerances.
+  if (!std::ranges::all_of(criteria.requirements, &Requirement::is_about_classes) && (criteria.rtol || criteria.atol)) {
     fail(ErrorKind::usage, "--require replaces the test that --rtol and --atol set. Give one or the other");
+  }
+  if (criteria.ignores_all && !criteria.is_default()) {
+    fail(ErrorKind::usage,
+         "--ignore-output all leaves nothing for --require, --rtol or --atol to judge. Give one or the other");
   }
   return criteria;
 }

@@ -10,19 +10,12 @@
 namespace inferometer::cli {
 namespace {
 
-std::string shell_word(std::string_view word) {
-  constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
-  if (word.find_first_not_of(plain) == std::string_view::npos) return std::string(word);
-  return shell_quoted(word);
-}
-
 /// A "[NAME=]VALUE" that was written for the baseline's inputs, for the winner's.
-std::string renamed(const std::string& value, const CompareEntry& baseline, const CompareEntry& winner) {
-  for (std::size_t i = 0; i < baseline.inputs.size(); ++i) {
-    const std::string& name = baseline.inputs[i].info.name;
-    const auto has_name = [&](const TensorRecord& input) { return input.info.name == name; };
-    if (value.starts_with(name + "=") && std::ranges::none_of(winner.inputs, has_name))
-      return format("{}{}", i, value.substr(name.size()));
+std::string renamed(const std::string& value, const CompareEntry& winner) {
+  const std::vector<InputPair>& pairs = winner.agreement.inputs;
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    const std::string& name = pairs[i].baseline;
+    if (value.starts_with(name + "=") && name != pairs[i].input) return format("{}{}", i, value.substr(name.size()));
   }
   return value;
 }
@@ -58,8 +51,7 @@ std::string run_command_for(const Candidate& winner, const CompareResult& result
   for (const Option& option : all_options()) {
     if (option.group != "Data" && option.name != "timed" && option.name != "pause") continue;
     if (!same_model && (option.name == "shape" || option.name == "dim" || option.name == "layout")) continue;
-    for (const std::string& value : arguments.all(option.name))
-      add(option.name, renamed(value, result.entries[0], best));
+    for (const std::string& value : arguments.all(option.name)) add(option.name, renamed(value, best));
   }
   add("via", arguments.text("via"));
   return join(words, " ");
@@ -80,8 +72,8 @@ Job plan(const Arguments& arguments) {
 const Command tune_command{.name = "tune",
                            .operands = "MODEL...",
                            .summary = "Which runtime and settings are fastest while the outputs still agree?",
-                           .options = {"Subject", "Data", "labels", "rtol", "atol", "require", "time", "timed", "pause",
-                                       "vary", "margin", "via", "General"},
+                           .options = {"Subject", "Data", "labels", "rtol", "atol", "require", "scores",
+                                       "ignore-output", "time", "timed", "pause", "vary", "margin", "via", "General"},
                            .examples =
                                "  inferometer tune model.onnx\n"
                                "  inferometer tune model.onnx model.tflite --threads 1 --input photo.jpg --time 60s\n",

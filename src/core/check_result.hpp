@@ -32,7 +32,9 @@ struct OutputCheck {
   Tolerance tolerance;
   std::uint64_t elements = 0;
   std::uint64_t mismatches = 0;
-  std::uint64_t nans = 0;  ///< Expected, and found.
+  std::uint64_t nans = 0;     ///< Expected, and found.
+  std::uint64_t numbers = 0;  ///< The elements that are not NaN or infinite on both sides.
+  bool reordered = false;     ///< Wherever it is out of tolerance, it has the right values in another order.
   std::optional<ElementError> max_abs;
   std::optional<ElementError> max_rel;
   std::optional<double> cosine;
@@ -60,6 +62,7 @@ struct RequirementCheck {
   std::string text;
   double value = 0;  ///< The worst that was found.
   bool passed = true;
+  bool is_about_classes = false;
 };
 
 /// Over all cases.
@@ -71,6 +74,8 @@ struct CheckSummary {
   std::string worst_case;
   std::vector<OutputCheck> outputs;
   std::vector<RequirementCheck> requirements;
+  std::vector<std::string> ignored;  ///< The outputs that --ignore-output left out.
+  std::string scores;                ///< The output whose classes were scored.
   std::optional<Score> top1;
   std::optional<Score> top5;
   std::optional<Score> top1_agreement;

@@ -14,13 +14,29 @@ std::string_view to_string(Speed speed);
 std::string_view to_string(Agreement agreement);
 std::string_view to_string(Gate gate);
 
+struct InputPair {
+  std::string baseline;
+  std::string input;
+  std::string matched_by;
+};
+
 struct AgreementRecord {
   Agreement verdict = Agreement::not_comparable;
-  std::string reason;  ///< Unless they agree.
+  std::string reason;      ///< Unless they agree.
+  Gate gate = Gate::fail;  ///< The best that the outputs allow.
+  bool shares_weights = false;
+  std::vector<InputPair> inputs;
   CheckSummary outputs;
 };
 
-/// What the ratio of best-case times cannot show.
+struct CaseRatio {
+  std::string name;
+  double ratio = 1;
+  std::uint64_t rounds = 0;  ///< If 0, the ratio is of one run on each side.
+  bool worse = false;        ///< Clearly, than the ratio of all cases.
+};
+
+/// The tail, which a ratio of total times does not show.
 struct SlowRuns {
   double mean_ratio = 1;
   std::uint64_t rounds = 0;
@@ -36,10 +52,14 @@ struct CompareEntry {
   std::vector<TensorRecord> inputs;
   Latency latency;
   Memory memory;
+  LoadRecord load;
   std::optional<double> ratio;
   std::optional<Interval> ratio_interval;
   Speed speed = Speed::inconclusive;
   std::optional<SlowRuns> slow_runs;
+  std::uint64_t could_miss_one_in = 0;  ///< A slow run that is rarer than this may not have come.
+  std::vector<CaseRatio> cases;
+  std::string steering;               ///< Which generated values decide how much work is done.
   std::string doubt;                  ///< Why it is inconclusive.
   std::optional<double> more_time_s;  ///< About how much more measuring of each subject would settle it.
   AgreementRecord agreement;
@@ -47,7 +67,7 @@ struct CompareEntry {
   std::string stage;  ///< In `tune`: how far it got.
 
   /// Whether it may stand in for the baseline, speed aside.
-  bool is_sound() const { return !error && agreement.verdict == Agreement::agree && !(slow_runs && slow_runs->worse); }
+  bool is_sound() const { return !error && agreement.gate == Gate::pass; }
 };
 
 struct CompareResult {

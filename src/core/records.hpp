@@ -120,6 +120,17 @@ struct Latency {
   std::vector<Stretch> series;  ///< All runs in order; empty for a part of a result, such as a case.
 };
 
+/// Medians over the processes.
+struct LoadRecord {
+  double total_ms = 0;  ///< The sum of the phases.
+  std::vector<std::pair<std::string, double>> phases_ms;
+  double first_run_ms = 0;
+  double unload_ms = 0;
+  /// The least and the most of any process: of each phase, "total", "first_run" and "unload".
+  std::vector<std::pair<std::string, Interval>> ranges_ms;
+  bool cold = false;
+};
+
 /// Resident memory, net of the harness.
 struct Memory {
   std::uint64_t peak_bytes = 0;

@@ -50,17 +50,6 @@ struct RuntimesResult {
   std::vector<Notice> notices;
 };
 
-/// Medians over the processes.
-struct LoadRecord {
-  double total_ms = 0;  ///< The sum of the phases.
-  std::vector<std::pair<std::string, double>> phases_ms;
-  double first_run_ms = 0;
-  double unload_ms = 0;
-  /// The least and the most of any process: of each phase, "total", "first_run" and "unload".
-  std::vector<std::pair<std::string, Interval>> ranges_ms;
-  bool cold = false;
-};
-
 struct InstanceRecord {
   std::string cpus;
   double load_ms = 0;

@@ -16,7 +16,6 @@ inline std::string_view to_string(Timed timed) { return timed == Timed::compute 
 struct Sample {
   std::int64_t launch_ns = 0;  ///< Until the launching call returned.
   std::int64_t total_ns = 0;
-  std::int64_t queued_ns = 0;  ///< How much of the total was spent waiting for a CPU, if that was watched.
   std::int64_t waited_ns = 0;  ///< How much of both lay between a request's arrival and the start of its run.
 };
 
@@ -25,7 +24,7 @@ struct SampleOrigin {
   std::string_view subject;
   std::size_t process = 0;
   std::string_view case_name;
-  std::string_view phase;  ///< "first", "warmup" or "timed"
+  std::string_view phase;  ///< "first", "warmup" or "timed"; in a comparison also "lead" or "extra".
   std::size_t instance = 0;
 };
 

@@ -75,6 +75,12 @@ std::string replaced(std::string_view text, std::string_view old_part, std::stri
 
 std::string shell_quoted(std::string_view text) { return format("'{}'", replaced(text, "'", R"('\'')")); }
 
+std::string shell_word(std::string_view word) {
+  constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
+  if (word.find_first_not_of(plain) == std::string_view::npos) return std::string(word);
+  return shell_quoted(word);
+}
+
 std::string_view variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";

@@ -29,6 +29,8 @@ std::string replaced(std::string_view text, std::string_view old_part, std::stri
 
 /// One word for a shell. Fish reads it alike, as long as the text has no backslash before a quote or a backslash.
 std::string shell_quoted(std::string_view text);
+/// The same, but with quotes only where they are needed.
+std::string shell_word(std::string_view word);
 
 /// An environment variable; empty if it is not set.
 std::string_view variable(const char* name);

@@ -105,6 +105,7 @@ class Cases::State {
     first_inputs_ = load_inputs(0);
     fitter_.refuse_idle_settings();
     generated_.refuse_idle_settings(*first_inputs_);
+    has_variants = !is_collection() && generated_.can_vary(*first_inputs_);
   }
 
   Case load(std::size_t index, bool with_answers) {
@@ -124,8 +125,13 @@ class Cases::State {
     return loaded;
   }
 
+  Case load_variant(std::size_t index) {
+    return {.name = format("generated {}", index + 2), .inputs = load_inputs(0, index + 1)};
+  }
+
   bool is_collection() const { return !varying_.empty(); }
 
+  bool has_variants = false;
   std::size_t size = 1;
   std::vector<Paired<ExpectedSeries>> expected;
   std::optional<Labels> labels;
@@ -242,7 +248,7 @@ class Cases::State {
     labels.emplace(settings.labels, size);
   }
 
-  std::vector<FedInput> load_inputs(std::size_t index) {
+  std::vector<FedInput> load_inputs(std::size_t index, std::size_t variant = 0) {
     std::vector<std::optional<FedInput>> fed(inputs_.size());
     std::vector<std::pair<fs::path, std::string>> unused;
     const auto feed = [&](const fs::path& path, const InputSet& set) {
@@ -261,7 +267,7 @@ class Cases::State {
     for (const auto& paired : varying_) feed(paired.series().path(), paired.at(index));
     const bool all_fed = std::ranges::all_of(fed, &std::optional<FedInput>::has_value);
     for (const auto& [path, name] : unused) report_unused(path, name, all_fed);
-    std::vector<FedInput> all = generated_.complete(std::move(fed), notices);
+    std::vector<FedInput> all = generated_.complete(std::move(fed), variant, notices);
     if (!batch_) return all;
     for (FedInput& input : all) repeat_to_batch(input, *batch_);
     return all;
@@ -300,6 +306,8 @@ bool Cases::is_collection() const { return state_->is_collection(); }
 bool Cases::has_expected() const { return !state_->expected.empty(); }
 bool Cases::has_labels() const { return state_->labels.has_value(); }
 Case Cases::load(std::size_t index, bool with_answers) { return state_->load(index, with_answers); }
+std::size_t Cases::variant_count() const { return state_->has_variants ? GeneratedInputs::variants : 0; }
+Case Cases::load_variant(std::size_t index) { return state_->load_variant(index); }
 const std::vector<Notice>& Cases::notices() const { return state_->notices; }
 
 }  // namespace inferometer

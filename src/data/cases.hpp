@@ -54,6 +54,7 @@ struct FedInput {
   Tensor tensor;       ///< Of the input's stored type, in its layout.
   std::string source;  ///< Where it came from and what was done to it: "random in -1..1".
   bool generated = false;
+  bool random = false;  ///< Generated, and not all of one value that the model or the user called for.
 };
 
 /// One inference.
@@ -81,6 +82,10 @@ class Cases {
 
   /// `with_answers` also reads the expected outputs and the label.
   Case load(std::size_t index, bool with_answers = true);
+  /// Further inputs for a plain inference on generated values, to compare outputs on; there are none otherwise. They
+  /// have other values, and the last has a padded attention mask.
+  std::size_t variant_count() const;
+  Case load_variant(std::size_t index);
   /// Grows as cases are loaded.
   const std::vector<Notice>& notices() const;
 

@@ -34,11 +34,22 @@ bool can_transpose(const Shape& shape, const TensorInfo& input) {
   return transposition(shape, input, Layout::nchw) || transposition(shape, input, Layout::nhwc);
 }
 
+bool has_one_transposition(const Shape& shape, const TensorInfo& input) {
+  const auto to_nchw = transposition(shape, input, Layout::nchw);
+  const auto to_nhwc = transposition(shape, input, Layout::nhwc);
+  return to_nchw && to_nhwc ? to_nchw->axes == to_nhwc->axes : to_nchw || to_nhwc;
+}
+
 Transposition settle_transposition(const Shape& shape, const TensorInfo& input, Layout given, Steps& steps) {
   const auto to_nchw = transposition(shape, input, Layout::nchw);
   const auto to_nhwc = transposition(shape, input, Layout::nhwc);
+  if (to_nchw && to_nhwc && to_nchw->axes == to_nhwc->axes) {  // as with one spatial axis
+    steps.emplace_back("channels and length swapped");
+    return *to_nchw;
+  }
   const Layout layout = settle_layout(to_nchw.has_value(), to_nhwc.has_value(), given);
-  steps.push_back(format("transposed to {}", to_string(layout)));
+  const std::string_view for_volumes = layout == Layout::nchw ? "NCDHW" : "NDHWC";
+  steps.push_back(format("transposed to {}", input.shape.size() == 5 ? for_volumes : to_string(layout)));
   return layout == Layout::nchw ? *to_nchw : *to_nhwc;
 }
 
@@ -224,8 +235,7 @@ FedInput refit(const FedInput& fed, const TensorInfo& from, const TensorInfo& to
     const TensorInfo target = resized_alike(tensor.shape(), from, to);
     if (const auto shape = align(tensor.shape(), target)) {
       tensor.reset(tensor.dtype(), *shape);
-    } else if (transposition(tensor.shape(), target, Layout::nchw).has_value() !=
-               transposition(tensor.shape(), target, Layout::nhwc).has_value()) {
+    } else if (has_one_transposition(tensor.shape(), target)) {
       const Transposition plan = settle_transposition(tensor.shape(), target, Layout::unknown, steps);
       tensor.reset(tensor.dtype(), plan.from);
       tensor = transposed(tensor, plan.axes);
@@ -236,7 +246,7 @@ FedInput refit(const FedInput& fed, const TensorInfo& from, const TensorInfo& to
     const Conversion conversion{.quantize = stored_alike ? std::nullopt : to.quantization, .dtype = to.dtype};
     tell_type_change(from.dtype, conversion, steps);
     tensor = convert_and_tell(std::move(tensor), conversion, to, steps, notices);
-    return FedInput{to.name, std::move(tensor), join(steps), fed.generated};
+    return FedInput{to.name, std::move(tensor), join(steps), fed.generated, fed.random};
   });
 }
 

@@ -143,6 +143,20 @@ bool is_named_like(const TensorInfo& input, std::initializer_list<std::string_vi
   return std::ranges::any_of(words, [&](std::string_view word) { return name.find(word) != std::string::npos; });
 }
 
+bool is_mask(const TensorInfo& input, const std::optional<ValueHint>& hint) {
+  const bool one_is_safe = !hint || (hint->low <= 1 && hint->high >= 1);
+  return is_named_like(input, {"attention_mask", "attn_mask", "input_mask"}) && one_is_safe && !input.quantization;
+}
+
+void pad(FedInput& mask) {
+  const auto length = static_cast<std::size_t>(mask.tensor.shape().empty() ? 1 : mask.tensor.shape().back());
+  if (length < 2) return;
+  const std::vector<double> zeros(length / 2);
+  for (std::size_t end = length; end <= mask.tensor.size(); end += length)
+    write_elements(mask.tensor, end - zeros.size(), zeros);
+  mask.source = "half padded (an attention mask)";
+}
+
 /// The whole numbers that the input should have, unless it takes any real ones.
 std::optional<ValueHint> safe_values(const TensorInfo& input, const std::optional<ValueHint>& hint) {
   const DTypeTraits& type = traits(input.dtype);
@@ -152,10 +166,7 @@ std::optional<ValueHint> safe_values(const TensorInfo& input, const std::optiona
     if (real < limits.lowest) return static_cast<std::int64_t>(std::ceil(limits.lowest));
     return real > limits.highest ? static_cast<std::int64_t>(limits.highest) : value;
   };
-  const bool one_is_safe = !hint || (hint->low <= 1 && hint->high >= 1);
-  if (is_named_like(input, {"attention_mask", "attn_mask", "input_mask"}) && one_is_safe && !input.quantization) {
-    return ValueHint{1, 1, "an attention mask"};
-  }
+  if (is_mask(input, hint)) return ValueHint{1, 1, "an attention mask"};
   if (hint && hint->low <= hint->high) return ValueHint{inside(hint->low), inside(hint->high), hint->reason};
   if (!is_whole_type(input.dtype)) return std::nullopt;
   if (is_named_like(input, {"token_type", "segment_ids"})) return ValueHint{0, 0, "token types"};
@@ -195,7 +206,17 @@ FedInput by_default(const TensorInfo& input, const Recipe& recipe, Random& rando
   return fed;
 }
 
+bool has_one_value(const TensorInfo& input, const Recipe& recipe) {
+  if (recipe.range) return recipe.range->low == recipe.range->high;
+  const auto safe = input.dtype == DType::string ? std::nullopt : safe_values(input, recipe.hint);
+  return safe && safe->low == safe->high;
+}
+
 }  // namespace
+
+bool is_filled_as_mask(const TensorInfo& input, const Recipe& recipe) {
+  return !recipe.range && input.dtype != DType::string && is_mask(input, recipe.hint);
+}
 
 FedInput generate(const TensorInfo& input, const Recipe& recipe, std::vector<Notice>& notices) {
   Random random(recipe);
@@ -211,6 +232,8 @@ FedInput generate(const TensorInfo& input, const Recipe& recipe, std::vector<Not
   }
   fed.name = input.name;
   fed.generated = true;
+  fed.random = fed.tensor.size() != 0 && !has_one_value(input, recipe);
+  if (recipe.pads_masks && is_filled_as_mask(input, recipe)) pad(fed);
   return fed;
 }
 

@@ -21,7 +21,10 @@ struct Recipe {
   std::optional<Range> range;
   std::optional<ValueHint> hint;
   std::optional<Habit> habit;
+  bool pads_masks = false;  ///< An attention mask then hides the later half of each sequence.
 };
+
+bool is_filled_as_mask(const TensorInfo& input, const Recipe& recipe);
 
 /// Values for an input whose shape is fixed. The same recipe gives the same values on every platform.
 FedInput generate(const TensorInfo& input, const Recipe& recipe, std::vector<Notice>& notices);

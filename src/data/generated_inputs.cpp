@@ -11,6 +11,9 @@ namespace {
 
 using NamedSizes = std::map<std::string, std::int64_t>;
 
+/// One token cannot be padded, nor attend to any other.
+constexpr std::int64_t padded_length = 16;
+
 void learn_sizes(const TensorInfo& input, const Shape& shape, NamedSizes& sizes) {
   for (std::size_t axis = 0; axis < input.dim_names.size(); ++axis) {
     if (!input.dim_names[axis].empty() && shape[axis] != open_size) sizes.emplace(input.dim_names[axis], shape[axis]);
@@ -45,23 +48,65 @@ GeneratedInputs::GeneratedInputs(const DataSettings& settings, std::vector<Tenso
       seed_(settings.seed),
       habits_(settings.habits) {}
 
-std::vector<FedInput> GeneratedInputs::complete(std::vector<std::optional<FedInput>> fed,
+std::vector<FedInput> GeneratedInputs::complete(std::vector<std::optional<FedInput>> fed, std::size_t variant,
                                                 std::vector<Notice>& notices) const {
+  const bool pads = variant == variants;
+  const std::vector<TensorInfo> inputs = pads ? with_longer_masks(fed) : inputs_;
   NamedSizes sizes;
-  for (std::size_t i = 0; i < inputs_.size(); ++i) {
-    learn_sizes(inputs_[i], fed[i] ? fed[i]->tensor.shape() : inputs_[i].shape, sizes);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    learn_sizes(inputs[i], fed[i] ? fed[i]->tensor.shape() : inputs[i].shape, sizes);
   }
   std::vector<FedInput> all;
-  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (!fed[i]) {
-      Recipe recipe{.seed = seed_, .position = i, .range = takes_common_range(i) ? ranges_.others : ranges_.named[i]};
-      if (const auto hint = hints_.find(inputs_[i].name); hint != hints_.end()) recipe.hint = hint->second;
-      if (const auto habit = habits_.find(inputs_[i].dtype); habit != habits_.end()) recipe.habit = habit->second;
-      fed[i] = generate(with_fixed_sizes(inputs_[i], sizes, notices), recipe, notices);
+      Recipe recipe = recipe_for(i);
+      recipe.seed += variant;
+      recipe.pads_masks = pads;
+      fed[i] = generate(with_fixed_sizes(inputs[i], sizes, notices), recipe, notices);
     }
     all.push_back(std::move(*fed[i]));
   }
   return all;
+}
+
+Recipe GeneratedInputs::recipe_for(std::size_t position) const {
+  const TensorInfo& input = inputs_[position];
+  Recipe recipe{.seed = seed_,
+                .position = position,
+                .range = takes_common_range(position) ? ranges_.others : ranges_.named[position]};
+  if (const auto hint = hints_.find(input.name); hint != hints_.end()) recipe.hint = hint->second;
+  if (const auto habit = habits_.find(input.dtype); habit != habits_.end()) recipe.habit = habit->second;
+  return recipe;
+}
+
+bool GeneratedInputs::can_vary(const std::vector<FedInput>& fed) const {
+  for (std::size_t i = 0; i < fed.size(); ++i) {
+    if (fed[i].random || (fed[i].generated && is_filled_as_mask(inputs_[i], recipe_for(i)))) return true;
+  }
+  return false;
+}
+
+std::vector<TensorInfo> GeneratedInputs::with_longer_masks(const std::vector<std::optional<FedInput>>& fed) const {
+  std::vector<TensorInfo> inputs = inputs_;
+  const auto name_of = [](const TensorInfo& input, std::size_t axis) {
+    return axis < input.dim_names.size() ? input.dim_names[axis] : "";
+  };
+  for (std::size_t m = 0; m < inputs_.size(); ++m) {
+    const TensorInfo& mask = inputs_[m];
+    if (fed[m] || !is_filled_as_mask(mask, recipe_for(m)) || mask.shape.empty() || mask.shape.back() != open_size)
+      continue;
+    const std::size_t last = mask.shape.size() - 1;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      for (std::size_t axis = 0; axis < inputs[i].shape.size(); ++axis) {
+        // Where sizes have no names, the tokens are the inputs of the mask's own shape.
+        const bool is_length = name_of(mask, last).empty() ? inputs_[i].shape == mask.shape && axis == last
+                                                           : name_of(inputs[i], axis) == name_of(mask, last);
+        if (is_length && (fed[i] || inputs_[i].shape[axis] != open_size)) return inputs_;  // the user chose it
+        if (is_length) inputs[i].shape[axis] = padded_length;
+      }
+    }
+  }
+  return inputs;
 }
 
 bool GeneratedInputs::takes_common_range(std::size_t position) const {

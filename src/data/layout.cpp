@@ -92,14 +92,18 @@ std::optional<Shape> shape_for_count(const TensorInfo& input, std::size_t count)
 std::optional<Transposition> transposition(const Shape& data, const TensorInfo& input, Layout to) {
   const std::size_t rank = input.shape.size();
   const auto from = in_rank(data, rank);
-  if (!from || data.size() < 3 || rank < 3 || rank > 4) return std::nullopt;
-  Transposition plan{.to = to, .from = *from, .axes = std::vector<int>(rank)};
-  std::iota(plan.axes.begin(), plan.axes.end(), 0);
-  std::rotate(plan.axes.end() - 3, plan.axes.end() - (to == Layout::nchw ? 1 : 2), plan.axes.end());
-  for (const int axis : plan.axes) plan.result.push_back(plan.from[axis]);
-  // Three axes are as likely to be a batch of sequences, unless the channels are those of a picture.
-  if (rank == 3 && plan.result[channel_axis(to, rank)] > 4) return std::nullopt;
-  return matches(plan.result, input.shape) ? std::optional(plan) : std::nullopt;
+  if (!from || rank < 3 || rank > 5 || data.size() < std::max<std::size_t>(3, rank - 1)) return std::nullopt;
+  const auto with_spatial_axes = [&](std::ptrdiff_t spatial) -> std::optional<Transposition> {
+    Transposition plan{.to = to, .from = *from, .axes = std::vector<int>(rank)};
+    std::iota(plan.axes.begin(), plan.axes.end(), 0);
+    std::rotate(plan.axes.end() - spatial - 1, plan.axes.end() - (to == Layout::nchw ? 1 : spatial), plan.axes.end());
+    for (const int axis : plan.axes) plan.result.push_back(plan.from[axis]);
+    return matches(plan.result, input.shape) ? std::optional(plan) : std::nullopt;
+  };
+  if (rank != 3) return with_spatial_axes(std::ssize(input.shape) - 2);
+  // Three axes are a batch of sequences, unless the channels are those of a picture.
+  const auto picture = with_spatial_axes(2);
+  return picture && picture->result[channel_axis(to, rank)] <= 4 ? picture : with_spatial_axes(1);
 }
 
 }  // namespace inferometer

@@ -1,6 +1,7 @@
 #include "measure/cpu_time.hpp"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
@@ -21,6 +22,12 @@ Nanoseconds read_clock(clockid_t clock) {
 Nanoseconds process_cpu_time() { return read_clock(CLOCK_PROCESS_CPUTIME_ID); }
 
 Nanoseconds thread_cpu_time() { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
+
+long thread_sleeps() {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_nvcsw;
+}
 
 RunQueueClock::RunQueueClock() : statistics_(open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC)) {}
 

@@ -22,10 +22,25 @@ struct ThreadTimes {
   Nanoseconds cpu{};
 };
 
-/// A wait just outside the run shows in `queued` too, so no more is believed than the run spent off the CPU.
-Nanoseconds queued_within(Nanoseconds total, const ThreadTimes& before, const ThreadTimes& after) {
-  return std::clamp(total - (after.cpu - before.cpu), 0ns, after.queued - before.queued);
-}
+/// Tells how much of a stretch of time was the calling thread's own, and not taken by other processes or the host.
+class OwnTime {
+ public:
+  explicit OwnTime(const RunQueueClock& queue) : queue_(&queue) {}
+
+  /// A thread that never slept was working whenever it had a CPU. One that slept may have waited for a device or
+  /// another thread, which counts, so only its time in the run queue is left out.
+  Nanoseconds read() const {
+    const Nanoseconds cpu = thread_cpu_time() - cpu_;
+    return thread_sleeps() == sleeps_ ? cpu : Clock::now() - start_ - (queue_->read() - queued_);
+  }
+
+ private:
+  const RunQueueClock* queue_;
+  Clock::time_point start_ = Clock::now();
+  Nanoseconds queued_ = queue_->read();
+  long sleeps_ = thread_sleeps();
+  Nanoseconds cpu_ = thread_cpu_time();
+};
 
 class Runner {
  public:
@@ -90,6 +105,8 @@ Block& TimingLoop::run(const Rig& rig, const BlockRequest& request) {
 
   const ThreadTimes block_before{queue_.read(), thread_cpu_time()};
   const Nanoseconds cpu_before = process_cpu_time();
+  std::optional<OwnTime> own_time;
+  Nanoseconds watched{};
   block_.start = Clock::now();
   do {
     runner.restore_inputs();
@@ -98,21 +115,17 @@ Block& TimingLoop::run(const Rig& rig, const BlockRequest& request) {
       due_ = std::max(due_, Clock::now());  // lost time is not made up for
       std::this_thread::sleep_until(std::exchange(due_, due_ + request.period));
     }
-    ThreadTimes before;
-    if (request.watch_queue) before = {queue_.read(), thread_cpu_time()};
+    if (request.watch_after == samples.size()) own_time.emplace(queue_);
 
     const auto [start, launched, finished] = runner.run();
 
     samples.push_back({(launched - start).count(), (finished - start).count()});
     block_.wall = finished - block_.start;
-    if (request.watch_queue) {
-      const Nanoseconds cpu = thread_cpu_time();
-      samples.back().queued_ns = queued_within(finished - start, before, {queue_.read(), cpu}).count();
-    } else if (finished - start > long_run) {
-      process_cpu_time();
-    }
+    if (own_time) watched += finished - start;
+    if (finished - start > long_run) process_cpu_time();
     if (rig.profiled) rig.session->after_profiled_run();
   } while (samples.size() < capacity && !request.is_met(samples.size(), block_.wall));
+  block_.lost = own_time ? std::clamp(watched - own_time->read(), 0ns, watched) : 0ns;
   block_.cpu = process_cpu_time() - cpu_before;
   block_.thread_cpu = thread_cpu_time() - block_before.cpu;
   block_.queued = std::min(queue_.read() - block_before.queued, block_.wall);
@@ -125,7 +138,7 @@ Block& TimingLoop::serve(const Rig& rig, ArrivalQueue& queue, Nanoseconds free_a
   const Runner runner(rig, arrivals.timed);
   prctl(PR_SET_TIMERSLACK, 1);
   block_.samples.clear();
-  block_.spun = {};
+  block_.spun = block_.lost = {};
 
   const ThreadTimes block_before{queue_.read(), thread_cpu_time()};
   const Nanoseconds cpu_before = process_cpu_time();

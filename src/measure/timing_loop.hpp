@@ -17,10 +17,10 @@ struct BlockRequest {
   Nanoseconds min_time{};
   Nanoseconds max_time = Nanoseconds::max();
   Timed timed = Timed::compute;
-  Nanoseconds pause{};           ///< An untimed rest before each run.
-  bool watch_queue = false;      ///< Fills in each sample's `queued_ns`, for four system calls between runs.
-  Nanoseconds period{};          ///< Runs start no more often than this; the wait is untimed.
-  bool flush_denormals = false;  ///< On the calling thread, whatever the subject's options say.
+  Nanoseconds pause{};                       ///< An untimed rest before each run.
+  std::optional<std::uint64_t> watch_after;  ///< Fills in the block's `lost`, for the runs after so many.
+  Nanoseconds period{};                      ///< Runs start no more often than this; the wait is untimed.
+  bool flush_denormals = false;              ///< On the calling thread, whatever the subject's options say.
 
   bool is_met(std::uint64_t runs, Nanoseconds elapsed) const {
     return runs >= max_runs || elapsed >= max_time || (runs >= min_runs && elapsed >= min_time);
@@ -53,6 +53,7 @@ struct Block {
   Nanoseconds thread_cpu{};  ///< Of the calling thread alone.
   Nanoseconds queued{};      ///< How long the calling thread was ready to run but had no CPU.
   Nanoseconds spun{};        ///< Our own busy waiting for arrivals.
+  Nanoseconds lost{};        ///< Of the watched runs' time, how much the machine kept the calling thread from its CPU.
 };
 
 /// A prepared session with its inputs written, and where end-to-end runs copy from and to.

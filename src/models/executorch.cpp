@@ -7,6 +7,7 @@
 #include "core/shape.hpp"
 #include "models/executorch_method.hpp"
 #include "models/format.hpp"
+#include "models/value_flow.hpp"
 #include "models/weights_file.hpp"
 
 namespace inferometer {
@@ -120,6 +121,7 @@ Model read(const ModelSource& source) {
   for (const FlatTable& plan : program.tables(program_field::methods)) {
     PteMethod method = with_context(format("method '{}'", plan.string(0)), [&] { return read_pte_method(plan, data); });
     needs_weights |= method.has_external_weights;
+    if (method.branches) model.untraced_choice = a_branch;
     if (!method.bounded_inputs.empty()) model.notices.push_back(bounded_shape_notice(method));
     model.entries.push_back(std::move(method.entry));
   }

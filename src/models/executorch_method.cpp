@@ -242,6 +242,7 @@ class MethodReader {
         value_index(instruction.scalar<std::int32_t>(1));
         break;
       case InstructionKind::jump_if_false:
+        method_.branches = true;
         value_index(first);
         checked_index(instruction.scalar<std::int32_t>(1), instruction_count + 1, "instruction");
         break;

@@ -18,6 +18,7 @@ struct PteData {
 struct PteMethod {
   Entry entry;
   std::vector<TensorInfo> bounded_inputs;  ///< Those whose shape is only an upper bound.
+  bool branches = false;
   bool has_external_weights = false;
 };
 

@@ -7,6 +7,7 @@
 #include "models/external_weights.hpp"
 #include "models/format.hpp"
 #include "models/mindspore_lite.hpp"
+#include "models/value_flow.hpp"
 
 // The .mindir format: a Protocol Buffers message by MindSpore's mind_ir.proto.
 
@@ -30,6 +31,7 @@ enum { location = 1, offset = 2, length = 3 };
 }
 constexpr int name_field = 1;  // of a value, and of a primitive
 constexpr int value_tensor_field = 2;
+constexpr int primitive_type_field = 2;
 constexpr int attribute_tensors_field = 12;
 constexpr std::int64_t float64_code = 17;  // the other codes are ONNX's
 constexpr std::int64_t open_rank = -2;
@@ -122,6 +124,16 @@ void verify_operators(Bytes model, const std::vector<Bytes>& graphs) {
   }
 }
 
+/// Loops are made of switches too.
+std::string_view find_choice(Bytes model) {
+  for (const Bytes primitive : repeated(model, model_field::primitive)) {
+    const std::string_view type = text_of(primitive, primitive_type_field);
+    if (type == "Switch") return a_branch;
+    if (type == "NonMaxSuppression" || type == "DetectionPostProcess") return a_suppression;
+  }
+  return {};
+}
+
 /// The runtime calls a value that has no name of its own after the type annotation of the node that makes it.
 std::map<std::string_view, std::string_view> annotated_names(Bytes graph) {
   std::map<std::string_view, std::string_view> names;
@@ -188,6 +200,7 @@ Model read(const ModelSource& source) {
   auto inputs = describe_values(graphs[0], graph_field::input, "input");
   auto outputs = describe_values(graphs[0], graph_field::output, "output");
   Model model{.files = weights.files()};
+  model.untraced_choice = find_choice(source.bytes);
   if (!inputs || !outputs) return model;
   if (outputs->empty()) fail(ErrorKind::file, "the file is damaged: the graph has no outputs");
   model.entries.push_back({.name = "main", .inputs = std::move(*inputs), .outputs = std::move(*outputs)});

@@ -8,6 +8,7 @@
 #include "models/external_weights.hpp"
 #include "models/flat_table.hpp"
 #include "models/format.hpp"
+#include "models/value_flow.hpp"
 
 // The .ms format: a FlatBuffer by MindSpore Lite's schema/model.fbs.
 
@@ -32,6 +33,7 @@ enum { scale, zero_point };
 namespace external_field {
 enum { checksum, location, offset, length };
 }
+constexpr int primitive_type_field = 0;
 constexpr int primitive_value_field = 1;
 
 std::vector<std::uint32_t> read_indices(const FlatTable& table, int field, std::size_t count, std::string_view noun) {
@@ -91,6 +93,17 @@ void verify_nodes(const FlatTable& graph, std::size_t tensor_count) {
   }
 }
 
+/// Loops are made of switches too.
+std::string_view find_choice(const FlatTable& graph) {
+  enum PrimitiveType : std::uint8_t { detection_post_process = 46, non_max_suppression = 104, branch = 154 };
+  for (const FlatTable& node : graph.tables(graph_field::nodes)) {
+    const auto type = node.table(node_field::primitive).value().scalar<PrimitiveType>(primitive_type_field);
+    if (type == branch) return a_branch;
+    if (type == detection_post_process || type == non_max_suppression) return a_suppression;
+  }
+  return {};
+}
+
 TensorInfo describe_tensor(const FlatTable& tensor, DType dtype) {
   TensorInfo info{.name = std::string(tensor.string(tensor_field::name)), .dtype = dtype, .shape = read_shape(tensor)};
   // The float input of a quantised model keeps parameters too, which do not describe its values.
@@ -139,6 +152,7 @@ Model read(const ModelSource& source) {
   auto inputs = describe_tensors(graph, graph_field::inputs, tensors, "input");
   auto outputs = describe_tensors(graph, graph_field::outputs, tensors, "output");
   Model model{.files = weights.files()};
+  model.untraced_choice = find_choice(graph);
   if (!inputs || !outputs) return model;
   if (outputs->empty()) fail(ErrorKind::file, "the file is damaged: the graph has no outputs");
   for (TensorInfo& output : *outputs) {

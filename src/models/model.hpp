@@ -8,6 +8,7 @@
 #include "core/feed.hpp"
 #include "core/files.hpp"
 #include "inferometer/error.hpp"
+#include "inferometer/subject.hpp"
 
 namespace inferometer {
 
@@ -25,6 +26,10 @@ struct Entry {
   std::vector<TensorInfo> inputs;
   std::vector<TensorInfo> outputs;
   ValueHints hints;
+  /// The inputs whose values decide how much work is done, each with the operator that they steer: "an If".
+  std::map<std::string, std::string> steering;
+  /// The outputs that half-precision weights or arithmetic lead to, whatever their own type.
+  std::map<std::string, Precision> precisions;
 };
 
 /// What a model's files say, read without running any of its code.
@@ -34,6 +39,8 @@ struct Model {
   std::vector<Entry> entries;  ///< The default one first. Empty if only the runtime can tell.
   std::vector<EmbeddedCase> cases;
   std::vector<Notice> notices;
+  /// A branch or the like, in a format in which we do not follow values. Any input may steer it.
+  std::string untraced_choice;
 
   bool has_file(std::string_view role) const;
   /// The first file with this role, which the format guarantees.

@@ -43,22 +43,39 @@ void read_tensor_type(Bytes message, OnnxValue& value) {
   });
 }
 
+void read_type(Bytes message, OnnxValue& value, int depth);
+
+/// `type_field` holds the type of what is inside.
+void read_container_type(Bytes message, std::string_view kind, std::uint64_t type_field, OnnxValue& value, int depth) {
+  OnnxValue inside;
+  for_each_field(message, [&](const ProtoField& field) {
+    if (field.number == type_field) read_type(field.bytes(), inside, depth + 1);
+  });
+  value.kind = kind;
+  value.element_type = inside.element_type;
+  value.holds_maps = inside.holds_maps || kind == "map";
+}
+
+void read_type(Bytes message, OnnxValue& value, int depth) {
+  if (depth > onnx_max_depth) fail(ErrorKind::file, "types nest more than {} deep", onnx_max_depth);
+  for_each_field(message, [&](const ProtoField& type) {
+    switch (type.number) {
+      case 1: read_tensor_type(type.bytes(), value); break;
+      case 4: read_container_type(type.bytes(), "sequence", 1, value, depth); break;
+      case 5: read_container_type(type.bytes(), "map", 2, value, depth); break;
+      case 7: value.kind = "opaque"; break;
+      case 8: value.kind = "sparse tensor"; break;
+      case 9: read_container_type(type.bytes(), "optional", 1, value, depth); break;
+      default: break;
+    }
+  });
+}
+
 OnnxValue read_value(Bytes message) {
   OnnxValue value;
   for_each_field(message, [&](const ProtoField& field) {
     if (field.number == 1) value.name = text_of(field);
-    if (field.number != 2) return;
-    for_each_field(field.bytes(), [&](const ProtoField& type) {
-      switch (type.number) {
-        case 1: read_tensor_type(type.bytes(), value); break;
-        case 4: value.kind = "sequence"; break;
-        case 5: value.kind = "map"; break;
-        case 7: value.kind = "opaque"; break;
-        case 8: value.kind = "sparse tensor"; break;
-        case 9: value.kind = "optional"; break;
-        default: break;
-      }
-    });
+    if (field.number == 2) read_type(field.bytes(), value, 0);
   });
   return value;
 }
@@ -161,8 +178,9 @@ class ModelReader {
     return domain;
   }
 
-  void read_graph(Bytes message, int depth) {
+  OnnxBody read_graph(Bytes message, int depth) {
     if (depth > onnx_max_depth) fail(ErrorKind::file, "subgraphs nest more than {} deep", onnx_max_depth);
+    OnnxBody ends;
     for_each_field(message, [&](const ProtoField& field) {
       if (field.number == 1) {
         OnnxNode node = read_node(field.bytes(), depth);
@@ -177,21 +195,31 @@ class ModelReader {
       } else if (field.number >= 11 && field.number <= 13) {
         OnnxValue value = read_value(field.bytes());
         if (value.shape) graph.shapes.emplace(value.name, *value.shape);
+        if (field.number != 13) (field.number == 11 ? ends.inputs : ends.outputs).push_back(value.name);
         if (depth == 0 && field.number == 11)
           graph.inputs.push_back(std::move(value));
         else if (depth == 0 && field.number == 12)
           graph.outputs.push_back(std::move(value));
       }
     });
+    return ends;
   }
 
-  /// A function's names are its own, so only its weights matter here.
+  /// A function's names are its own, so its nodes are kept apart from the graph's.
   void read_function(Bytes message) {
     OnnxGraph main = std::exchange(graph, {});
     const bool used_default_domain = uses_default_domain_;
+    std::string_view name;
+    OnnxBody ends;
     for_each_field(message, [&](const ProtoField& field) {
-      if (field.number == 7) read_node(field.bytes(), 1);
+      if (field.number == 1) name = text_of(field);
+      if (field.number == 4) ends.inputs.push_back(text_of(field));
+      if (field.number == 5) ends.outputs.push_back(text_of(field));
+      if (field.number != 7) return;
+      OnnxNode node = read_node(field.bytes(), 1);
+      graph.nodes.push_back(std::move(node));
     });
+    main.functions[name] = {std::move(ends), std::move(graph.nodes)};
     graph = std::move(main);
     uses_default_domain_ = used_default_domain;
   }
@@ -228,7 +256,7 @@ class ModelReader {
         case 5:
         case 10: constant = read_tensor(field.bytes()).constant(); break;
         case 6:
-        case 11: read_graph(field.bytes(), depth + 1); break;
+        case 11: node.bodies.push_back(read_graph(field.bytes(), depth + 1)); break;
         case 20:
           // Writers of proto3 leave out a value of 0.
           if (field.integer() == 2 && !integer) integer = 0;

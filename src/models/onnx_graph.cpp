@@ -7,6 +7,7 @@
 #include "core/byte_reader.hpp"
 #include "core/dtype.hpp"
 #include "core/shape.hpp"
+#include "core/tensor_names.hpp"
 
 namespace inferometer {
 namespace {
@@ -137,7 +138,11 @@ OnnxConstant onnx_constant(std::int64_t element_type, Shape shape, Bytes data) {
   const auto dtype = dtype_from_onnx(element_type);
   const bool readable =
       element_count(shape) <= onnx_small_constant && dtype && data.size() == byte_count(*dtype, shape);
-  return {std::move(shape), readable ? decode(*dtype, data) : std::vector<double>{}};
+  return {std::move(shape), readable ? decode(*dtype, data) : std::vector<double>{}, dtype};
+}
+
+TensorInfo describe_structure(std::string_view name, bool holds_maps) {
+  return {.name = structure_name(name, holds_maps), .dtype = DType::string, .shape = {open_size}};
 }
 
 Model describe_onnx_graph(const OnnxGraph& graph) {
@@ -163,22 +168,19 @@ Model describe_onnx_graph(const OnnxGraph& graph) {
   }
 
   seen.clear();
-  std::vector<std::string> unreadable;
+  std::vector<TensorInfo> containers;
   for (const OnnxValue& output : graph.outputs) {
     // An output with no type is left for the runtime to describe.
-    if (!seen.insert(output.name).second || output.kind.empty()) continue;
-    if (output.kind != "tensor") {
-      unreadable.push_back(format("'{}' ({})", output.name, output.kind));
-    } else if (output.element_type != 0) {
+    if (!seen.insert(output.name).second || output.element_type == 0) continue;
+    if (output.kind == "tensor") {
       entry.outputs.push_back(describe_tensor(graph, sources, output));
+    } else {
+      containers.push_back(describe_tensor(graph, {}, {.name = output.name, .element_type = output.element_type}));
+      containers.push_back(describe_structure(output.name, output.holds_maps));
     }
   }
-  if (!unreadable.empty()) {
-    model.notices.push_back(
-        {"non_tensor_outputs", format("Outputs that are not tensors are computed and timed, but cannot be saved or "
-                                      "checked: {}. Export with tensor outputs to check them.",
-                                      join(unreadable))});
-  }
+  entry.outputs.insert(entry.outputs.end(), containers.begin(), containers.end());
+  describe_flow(graph, entry);
   entry.hints = find_value_hints(graph, entry.inputs);
   model.entries.push_back(std::move(entry));
   return model;

@@ -20,8 +20,9 @@ inline constexpr std::size_t onnx_small_constant = 1024;
 /// A declared value.
 struct OnnxValue {
   std::string_view name;
-  std::string_view kind;  ///< "tensor", "sequence", "map", ...; empty if the file gives no type.
-  std::int64_t element_type = 0;
+  std::string_view kind;          ///< "tensor", "sequence", "map", ...; empty if the file gives no type.
+  std::int64_t element_type = 0;  ///< In a sequence, map or optional, that of the tensors inside.
+  bool holds_maps = false;
   std::optional<Shape> shape;
   std::vector<std::string> dim_names;  ///< One for each axis.
 
@@ -32,6 +33,13 @@ struct OnnxValue {
 struct OnnxConstant {
   Shape shape;
   std::vector<double> values;  ///< Empty unless the constant is small and of an ordinary type.
+  std::optional<DType> dtype;
+};
+
+/// The inputs and outputs of a subgraph or function.
+struct OnnxBody {
+  std::vector<std::string_view> inputs;
+  std::vector<std::string_view> outputs;
 };
 
 struct OnnxNode {
@@ -39,11 +47,18 @@ struct OnnxNode {
   std::vector<std::string_view> inputs;
   std::vector<std::string_view> outputs;
   std::map<std::string_view, std::int64_t> integers;  ///< The attributes that are one integer.
+  std::vector<OnnxBody> bodies;
 
   /// Empty where an optional one is left out.
   std::string_view input(std::size_t index) const { return index < inputs.size() ? inputs[index] : ""; }
   std::string_view output(std::size_t index) const { return index < outputs.size() ? outputs[index] : ""; }
   std::int64_t integer(std::string_view name, std::int64_t fallback) const;
+};
+
+/// An operator that the file defines itself.
+struct OnnxFunction {
+  OnnxBody ends;
+  std::vector<OnnxNode> nodes;
 };
 
 /// The main graph's interface, with the nodes and constants of its subgraphs as if they were its own.
@@ -55,6 +70,7 @@ struct OnnxGraph {
   std::map<std::string_view, OnnxConstant> constants;
   std::map<std::string_view, Shape> shapes;  ///< Of every value that declares one.
   std::vector<std::string_view> weights;     ///< The main graph's initializers.
+  std::map<std::string_view, OnnxFunction> functions;
 
   /// Empty unless the value is a small constant.
   std::span<const double> values_of(std::string_view name) const;
@@ -65,6 +81,13 @@ OnnxConstant onnx_constant(std::int64_t element_type, Shape shape, Bytes data);
 
 /// The safe values of each input that is an index, a count or the like.
 ValueHints find_value_hints(const OnnxGraph& graph, std::span<const TensorInfo> inputs);
+
+/// Fills in the entry's `steering` and `precisions`.
+void describe_flow(const OnnxGraph& graph, Entry& entry);
+
+/// A sequence, map or optional is read as two outputs. One has its name and all its values. The other, which this
+/// describes, tells as text where they belong: the maps' keys, or the tensors' shapes.
+TensorInfo describe_structure(std::string_view name, bool holds_maps);
 
 /// The model's one entry and its notices. Refuses an interface that cannot be fed.
 Model describe_onnx_graph(const OnnxGraph& graph);

@@ -8,7 +8,7 @@
 #include "core/errors.hpp"
 #include "core/shape.hpp"
 #include "models/format.hpp"
-#include "models/openvino_graph.hpp"
+#include "models/openvino_flow.hpp"
 #include "models/weights_file.hpp"
 
 namespace inferometer {
@@ -177,6 +177,7 @@ Entry describe_entry(const IrGraph& graph, Bytes weights) {
       entry.hints[input->second] = {0, *rows - 1, format("indexes a table of {}", count_of(*rows, "row"))};
     }
   }
+  describe_flow(graph, entry);
   return entry;
 }
 

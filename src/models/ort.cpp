@@ -19,17 +19,24 @@ void verify_strings(const FlatTable& table, std::initializer_list<int> fields) {
 }
 
 OnnxValue read_value(const FlatTable& info) {
+  enum Kind : std::uint8_t { tensor = 1, sequence = 2 };
   OnnxValue value{.name = info.string(0)};
   const auto type = info.table(2);
   if (!type) return value;
-  const auto kind = type->scalar<std::uint8_t>(1);
-  const FlatTable details = required_table(*type, 2, "type for a value");
-  value.kind = kind == 1 ? "tensor" : kind == 2 ? "sequence" : "map";
-  if (kind != 1) return value;
+  auto kind = type->scalar<Kind>(1);
+  FlatTable details = required_table(*type, 2, "type for a value");
+  value.kind = kind == tensor ? "tensor" : kind == sequence ? "sequence" : "map";
+  for (int depth = 0; kind != tensor; ++depth) {
+    if (depth > onnx_max_depth) fail(ErrorKind::file, "types nest more than {} deep", onnx_max_depth);
+    value.holds_maps |= kind != sequence;
+    const FlatTable inside = required_table(details, kind == sequence ? 0 : 1, "type for a value");
+    kind = inside.scalar<Kind>(1);
+    details = required_table(inside, 2, "type for a value");
+  }
 
   value.element_type = details.scalar<std::int32_t>(0);
   const auto shape = details.table(1);
-  if (!shape) return value;
+  if (!shape || value.kind != "tensor") return value;
   value.shape.emplace();
   for (const FlatTable& dimension : shape->tables(0)) {
     const auto size = dimension.table(0);
@@ -45,7 +52,7 @@ OnnxConstant read_tensor(const FlatTable& tensor) {
   return onnx_constant(tensor.scalar<std::int32_t>(3), tensor.scalars<std::int64_t>(2), tensor.vector_bytes(4));
 }
 
-void read_graph(const FlatTable& table, int depth, OnnxGraph& graph);
+OnnxBody read_graph(const FlatTable& table, int depth, OnnxGraph& graph);
 
 OnnxNode read_node(const FlatTable& table, int depth, OnnxGraph& graph) {
   OnnxNode node{.op = table.string(5), .inputs = table.strings(8), .outputs = table.strings(9)};
@@ -63,13 +70,14 @@ OnnxNode read_node(const FlatTable& table, int depth, OnnxGraph& graph) {
     attribute.strings(10);
     if (const auto tensor = attribute.table(6)) read_tensor(*tensor);
     for (const FlatTable& tensor : attribute.tables(11)) read_tensor(tensor);
-    if (const auto subgraph = attribute.table(7)) read_graph(*subgraph, depth + 1, graph);
-    for (const FlatTable& subgraph : attribute.tables(12)) read_graph(subgraph, depth + 1, graph);
+    if (const auto subgraph = attribute.table(7)) node.bodies.push_back(read_graph(*subgraph, depth + 1, graph));
+    for (const FlatTable& subgraph : attribute.tables(12))
+      node.bodies.push_back(read_graph(subgraph, depth + 1, graph));
   }
   return node;
 }
 
-void read_graph(const FlatTable& table, int depth, OnnxGraph& graph) {
+OnnxBody read_graph(const FlatTable& table, int depth, OnnxGraph& graph) {
   if (depth > onnx_max_depth) fail(ErrorKind::file, "subgraphs nest more than {} deep", onnx_max_depth);
   for (const FlatTable& tensor : table.tables(0)) {
     graph.constants.emplace(tensor.string(0), read_tensor(tensor));
@@ -106,6 +114,7 @@ void read_graph(const FlatTable& table, int depth, OnnxGraph& graph) {
   };
   read_interface(5, graph.inputs);
   read_interface(6, graph.outputs);
+  return {table.strings(5), table.strings(6)};
 }
 
 void verify_kernel_types(const FlatTable& resolver) {

@@ -5,6 +5,7 @@
 #include "core/dtype.hpp"
 #include "models/tar.hpp"
 #include "models/tvm_graph_files.hpp"
+#include "models/value_flow.hpp"
 
 namespace inferometer {
 namespace {
@@ -121,6 +122,9 @@ Model read(const ModelSource& source) {
   model.files = find_tvm_graph_files(source, model.notices);
   TvmGraphModel content(model.files);
   model.entries.push_back(std::move(content.entry));
+  for (const std::string& kernel : content.graph.kernels) {
+    if (kernel.find("non_max_suppression") != std::string::npos) model.untraced_choice = a_suppression;
+  }
   model.notices.insert(model.notices.end(), content.notices.begin(), content.notices.end());
   return model;
 }

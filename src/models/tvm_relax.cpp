@@ -4,6 +4,7 @@
 #include <set>
 
 #include "models/tvm_graph_files.hpp"
+#include "models/value_flow.hpp"
 
 namespace inferometer {
 namespace {
@@ -61,11 +62,15 @@ Model read(const ModelSource& source) {
   Model model{.files = {{"model", source.path}}};
   if (const auto weights = given_tvm_weights(source.parts)) model.files.push_back(*weights);
   const TvmRelaxModel content(model.files);
+  if (std::ranges::any_of(content.functions, &RelaxFunction::branches)) model.untraced_choice = a_branch;
   for (const RelaxFunction& function : content.functions) {
     const bool can_be_fed = content.can_feed(function);
     if (!can_be_fed && content.functions.size() == 1) content.inputs(function);  // says why
     // The adapter then describes, or refuses, the one that is asked for.
-    if (!can_be_fed || !function.outputs) return {.files = model.files};
+    if (!can_be_fed || !function.outputs) {
+      model.entries.clear();
+      break;
+    }
     model.entries.push_back({function.name, content.inputs(function), name_relax_outputs(*function.outputs)});
   }
   return model;

@@ -121,11 +121,13 @@ class Tracer {
     values_.resize(1 + constant_count_);
     registers_.clear();
     symbol_names_.clear();
+    branches_ = false;
     const std::size_t first_parameter = values_.size();
     for (std::size_t i = 0; i < record.parameters.size(); ++i) registers_[i] = add({});
     const std::size_t result = record.kind == bytecode_function ? follow(record.start) : unknown;
 
-    RelaxFunction function{.name = std::string(record.name), .outputs = std::vector<TensorInfo>{}};
+    RelaxFunction function{
+        .name = std::string(record.name), .outputs = std::vector<TensorInfo>{}, .branches = branches_};
     for (std::size_t i = 0; i < record.parameters.size(); ++i) {
       function.parameters.push_back({std::string(record.parameters[i]), tensor_info(first_parameter + i)});
     }
@@ -150,7 +152,8 @@ class Tracer {
       step();
       const std::uint64_t start = at(offsets_, instruction);
       if (at(code_, start) == return_value) return registers_[at(code_, start + 1)];
-      if (at(code_, start) != call) return unknown;
+      branches_ = at(code_, start) != call;
+      if (branches_) return unknown;
       std::vector<Word> arguments;
       for (Word i = 0; i < at(code_, start + 3); ++i) {
         step();
@@ -268,6 +271,7 @@ class Tracer {
   std::vector<Value> values_;
   std::map<Word, std::size_t> registers_;
   std::map<Word, std::string> symbol_names_;
+  bool branches_ = false;
 };
 
 }  // namespace

@@ -21,6 +21,7 @@ struct RelaxFunction {
   /// Nested tuples are flattened. Nothing if they come from a branch or from another function.
   std::optional<std::vector<TensorInfo>> outputs;
   bool returns_parameter = false;
+  bool branches = false;
 };
 
 /// Reads a serialised VM executable. The VM has no call that gives types or shapes, but each function begins by

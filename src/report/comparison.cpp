@@ -17,6 +17,14 @@ bool agrees(const Node& entry) { return entry["agreement"]["verdict"].text() == 
 /// `tune` did not measure it in full.
 bool was_dropped(const Node& entry) { return entry.text("stage") == "screened" || entry.text("stage") == "final"; }
 
+bool shows_ratio(const Node& entry) { return entry.has("ratio") && (is_baseline(entry) || !was_dropped(entry)); }
+
+/// Whether --ignore-output left nothing to compare.
+bool is_unjudged(const Node& entry) {
+  const Node& agreement = entry["agreement"];
+  return !agreement.items("ignored").empty() && agreement.items("outputs").empty() && !agrees(entry);
+}
+
 bool passed_gate(const Node& entry) { return entry.text("gate") == "pass"; }
 
 bool has_worse_tail(const Node& entry) {
@@ -31,11 +39,28 @@ Tone speed_tone(const Node& entry) {
   return speed == "faster" ? Tone::good : Tone::plain;
 }
 
+/// How far apart two indices are says nothing where only their order differs.
+std::string describe_error(const Node& agreement) {
+  std::optional<double> largest;
+  bool reordered = false;
+  for (const Node& output : agreement["outputs"].items()) {
+    const bool is_reordered = output.has("reordered") && output["reordered"].flag();
+    reordered |= is_reordered;
+    if (!is_reordered) largest = std::max(largest, output.number("max_abs_error"));
+  }
+  const std::string error = largest && (*largest != 0 || !reordered) && agreement.has("max_abs_error")
+                                ? format(", max error {:.2g}", *largest)
+                                : "";
+  return (reordered ? ", another order" : "") + error;
+}
+
 Cell outputs_cell(const Node& entry) {
   if (is_baseline(entry)) return "";
+  if (is_unjudged(entry)) return "ignored";
   const Node& agreement = entry["agreement"];
   std::string text = agreement["verdict"].text();
-  if (const auto error = agreement.number("max_abs_error")) text += format(", max error {:.2g}", *error);
+  if (text == "not-comparable") return {text, entry.text("gate") == "undecided" ? Tone::unsure : Tone::bad};
+  text += describe_error(agreement);
   if (const Node* same = agreement.find("top1_agreement")) {
     text += format(", same top-1 {}/{}", (*same)["correct"].count(), (*same)["total"].count());
   }
@@ -46,9 +71,14 @@ Cell outputs_cell(const Node& entry) {
 void add_mapping(std::vector<std::string>& remarks, const Node& entry, const Node& baseline) {
   const std::span<const Node> inputs = entry["inputs"].items();
   const std::span<const Node> theirs = baseline.items("inputs");
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (!is_baseline(entry) && i < theirs.size() && inputs[i].text("source") == theirs[i].text("source")) continue;
-    remarks.push_back(describe_input(inputs[i]));
+  for (const Node& input : inputs) {
+    const auto is_alike = [&](const Node& other) { return input.text("source") == other.text("source"); };
+    if (is_baseline(entry) || std::ranges::none_of(theirs, is_alike)) remarks.push_back(describe_input(input));
+  }
+  for (const Node& pair : entry["agreement"].items("input_mapping")) {
+    if (pair["matched_by"].text() == "name") continue;
+    remarks.push_back(format("input {} is the baseline's {} (by {})", pair["input"].text(), pair["baseline"].text(),
+                             pair["matched_by"].text()));
   }
   for (const Node& pair : entry["agreement"]["mapping"].items()) {
     if (pair["matched_by"].text() == "name") continue;
@@ -57,13 +87,54 @@ void add_mapping(std::vector<std::string>& remarks, const Node& entry, const Nod
   }
 }
 
+/// What the verdict on the outputs rests on, where the user chose that.
+void add_criteria(std::vector<std::string>& remarks, const Node& entry) {
+  const Node& agreement = entry["agreement"];
+  if (is_baseline(entry)) return;
+  if (agreement.has("scores") && agreement["outputs"].items().size() > 1) {
+    remarks.push_back(format("top-1 is of the output {}", agreement["scores"].text()));
+  }
+  for (const Node& each : agreement.items("requirements")) {
+    if (each["passed"].flag())
+      remarks.push_back(format("{} is met: found {:.6g}", each["requirement"].text(), each["value"].number()));
+  }
+  if (!agreement.items("ignored").empty() && !is_unjudged(entry))
+    remarks.push_back("not compared: " + join(agreement["ignored"].texts()));
+}
+
+/// How much of the work was timed, and so what could have been missed.
+std::string describe_coverage(std::span<const Node> entries) {
+  const auto is_measured = [](const Node& entry) {
+    return !is_baseline(entry) && shows_ratio(entry) && entry.has("could_miss_one_in");
+  };
+  const Node* least = nullptr;
+  for (const Node& entry : entries) {
+    if (is_measured(entry) &&
+        (least == nullptr || entry["could_miss_one_in"].count() < (*least)["could_miss_one_in"].count()))
+      least = &entry;
+  }
+  if (least == nullptr) return "";
+  const std::span<const Node> cases = least->items("cases");
+  const auto timed = std::ranges::count_if(cases, [](const Node& each) { return each["rounds"].count() != 0; });
+  const std::string sample =
+      cases.size() < 2 ? ""
+      : timed == std::ssize(cases)
+          ? format("All {} cases were timed. ", timed)
+          : format("{} of {} cases were timed; the intervals cover that sampling. ", timed, cases.size());
+  return format("{}A slow run rarer than 1 in {} could have been missed.", sample,
+                (*least)["could_miss_one_in"].count());
+}
+
 std::vector<std::string> remarks_on(const Node& entry, const Node& baseline) {
   if (entry.has("error")) return {entry["error"]["message"].text()};
   std::vector<std::string> remarks;
-  if (!was_dropped(entry)) add_mapping(remarks, entry, baseline);
-  if (entry["agreement"].has("reason")) remarks.push_back(entry["agreement"]["reason"].text());
+  if (!was_dropped(entry)) {
+    add_mapping(remarks, entry, baseline);
+    add_criteria(remarks, entry);
+  }
+  if (entry["agreement"].has("reason") && !is_unjudged(entry)) remarks.push_back(entry["agreement"]["reason"].text());
   if (entry.has("doubt") && !was_dropped(entry) && !passed_gate(entry)) remarks.push_back(entry["doubt"].text());
-  if (has_worse_tail(entry)) {
+  if (has_worse_tail(entry) && !was_dropped(entry)) {
     const Node& slow = entry["slow_runs"];
     remarks.push_back(
         format("its mean time is {:.3f} times the baseline's, and it had the far slower run in {} of {} rounds, "
@@ -78,19 +149,22 @@ std::vector<std::string> remarks_on(const Node& entry, const Node& baseline) {
 
 bool is_sweep(std::span<const Node> entries) {
   return entries.size() > 1 && std::ranges::all_of(entries, [&](const Node& entry) {
-           return std::cmp_equal(entry["baseline"].count(), &entry - entries.data()) &&
-                  (entry.has("error") || agrees(entry));
+           return std::cmp_equal(entry["baseline"].count(), &entry - entries.data());
          });
 }
 
+std::optional<double> entry_ratio(const Node& entry) {
+  return shows_ratio(entry) ? entry.number("ratio") : std::nullopt;
+}
+
 std::string describe_entry_ratio(const Node& entry) {
-  const auto ratio = entry.number("ratio");
+  const auto ratio = entry_ratio(entry);
   if (!ratio) return "";
   const auto number = [](double value) {
     return value >= 0.1 && value < 10 ? format("{:.3f}", value) : format_number(value);
   };
   const auto interval = find_interval(entry, "ratio_interval");
-  if (is_baseline(entry) || was_dropped(entry) || !interval) return number(*ratio);
+  if (is_baseline(entry) || !interval) return number(*ratio);
   return format("{} ({} to {})", number(*ratio), number(interval->low), number(interval->high));
 }
 
@@ -101,14 +175,18 @@ std::string describe_entry_speed(const Node& entry) {
   return entry["speed"].text() + (has_worse_tail(entry) ? ", worse tail" : "");
 }
 
-Tone entry_tone(const Node& entry) { return entry.has("error") || !agrees(entry) ? Tone::bad : speed_tone(entry); }
+Tone entry_tone(const Node& entry) {
+  return entry.has("error") || !(agrees(entry) || is_unjudged(entry)) ? Tone::bad : speed_tone(entry);
+}
 
 Grid comparison_grid(const Node& result) {
   const std::span<const Node> entries = result["entries"].items();
-  Grid grid{.title = "Subjects",
-            .header = {"#", "subject", "runtime", "median", "memory", "ratio", "speed", "outputs"}};
+  Grid grid{
+      .title = "Subjects",
+      .header = {"#", "subject", "runtime", "median", "mean", "peak memory", "load", "ratio", "speed", "outputs"}};
   const bool sweep = is_sweep(entries);
-  if (sweep) grid.header = {"#", "subject", "runtime", "median", "memory", "95% interval"};
+  if (sweep)
+    grid.header = {"#", "subject", "runtime", "median", "mean", "peak memory", "load", "median's 95% interval"};
   if (std::ranges::any_of(entries, [](const Node& entry) { return entry.has("top1"); })) {
     grid.header.emplace_back("top-1");
   }
@@ -116,13 +194,15 @@ Grid comparison_grid(const Node& result) {
     const Node& subject = entry["subject"];
     std::vector<Cell> row{count_cell(grid.rows.size() + 1), subject["label"].text(), subject["runtime"]["name"].text()};
     if (entry.has("error")) {
-      row.resize(sweep ? 5 : 6, "");
+      row.resize(sweep ? 7 : 8, "");
       row.emplace_back(describe_entry_speed(entry), Tone::bad);
     } else {
-      row.insert(row.end(), {time_cell(entry["latency"]["median_ms"].number()),
-                             bytes_cell(entry["memory"]["steady_bytes"].number())});
+      row.insert(row.end(),
+                 {time_cell(entry["latency"]["median_ms"].number()), time_cell(entry["latency"]["mean_ms"].number()),
+                  bytes_cell(entry["memory"]["peak_bytes"].number()),
+                  time_cell(entry.has("load") ? entry["load"].number("total_ms") : std::nullopt)});
       Cell ratio = describe_entry_ratio(entry);
-      ratio.order = entry.number("ratio");
+      ratio.order = entry_ratio(entry);
       if (sweep) {
         row.emplace_back(describe_interval(entry["latency"]));
       } else {
@@ -154,17 +234,16 @@ std::vector<std::string> comparison_remarks(const Node& result) {
   if (measured == entries.end()) return remarks;
   const Node& latency = (*measured)["latency"];
   const std::string sets = count_of(latency["processes"].count(), "set");
-  remarks.push_back(
-      is_sweep(entries)
-          ? format("Medians are from {} of processes, {}. Memory is the steady figure.", sets, describe_timed(latency))
-          : format("Ratios are of {}, {}; {:.4g}% intervals from {} of processes; margin {:.3g}%. Memory is the steady "
-                   "figure.",
-                   result["statistic"].text(), describe_timed(latency), result["confidence"].number() * 100, sets,
-                   result["margin"].number() * 100));
+  remarks.push_back(is_sweep(entries)
+                        ? format("Medians are from {} of processes, {}.", sets, describe_timed(latency))
+                        : format("Ratios are of {}, {}; {:.4g}% intervals from {} of processes; margin {:.3g}%.",
+                                 result["statistic"].text(), describe_timed(latency),
+                                 result["confidence"].number() * 100, sets, result["margin"].number() * 100));
+  if (std::string coverage = describe_coverage(entries); !coverage.empty()) remarks.push_back(std::move(coverage));
   if (result.has("best") && entries.size() > 1) {
     remarks.emplace_back(
-        "Only the baseline and its last challenger were measured in full. The other rows are rough, and from other "
-        "moments, so go by their ratios.");
+        "Only the baseline and its last challenger were measured in full. The other rows have no ratio: their times "
+        "are rough, and from other moments.");
   }
   return remarks;
 }

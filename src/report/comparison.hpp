@@ -12,6 +12,8 @@ class TextPage;
 /// Whether each subject has an input size of its own, and so there is no ratio or verdict to show.
 bool is_sweep(std::span<const Node> entries);
 
+/// Nothing for a candidate that `tune` did not measure in full.
+std::optional<double> entry_ratio(const Node& entry);
 /// "0.830 (0.821 to 0.839)"
 std::string describe_entry_ratio(const Node& entry);
 /// "faster, worse tail"

@@ -65,63 +65,6 @@ Json json_fields(const RuntimesResult& result) {
 
 Json json_fields(const CheckResult& result) { return {{"subject", result.subject}, {"inputs", result.inputs}}; }
 
-Json agreement_json(const AgreementRecord& agreement) {
-  const CheckSummary& summary = agreement.outputs;
-  Json mapping = Json::array();
-  for (const OutputCheck& output : summary.outputs) {
-    if (output.matched_by.empty()) continue;
-    mapping.push_back({{"baseline", output.expected_name}, {"output", output.name}, {"matched_by", output.matched_by}});
-  }
-  return {{"verdict", to_string(agreement.verdict)},
-          {"reason", or_null(agreement.reason)},
-          {"mapping", mapping},
-          {"cases", summary.cases},
-          {"max_abs_error", or_null(summary.max_abs_error())},
-          {"top1_agreement", or_null(summary.top1_agreement)},
-          {"outputs", summary.outputs}};
-}
-
-Json entry_json(const CompareEntry& entry) {
-  Json json{{"subject", entry.subject}, {"baseline", entry.baseline}};
-  if (!entry.stage.empty()) json["stage"] = entry.stage;
-  if (entry.error) {
-    json["error"] = *entry.error;
-    return json;
-  }
-  Json slow_runs;
-  if (const auto& slow = entry.slow_runs) {
-    slow_runs = {{"worse", slow->worse},
-                 {"mean_ratio", slow->mean_ratio},
-                 {"rounds", slow->rounds},
-                 {"spikes", slow->spikes},
-                 {"baseline_spikes", slow->baseline_spikes}};
-  }
-  json.update({{"inputs", entry.inputs},
-               {"latency", entry.latency},
-               {"memory", entry.memory},
-               {"ratio", or_null(entry.ratio)},
-               {"ratio_interval", or_null(entry.ratio_interval)},
-               {"speed", to_string(entry.speed)},
-               {"doubt", or_null(entry.doubt)},
-               {"more_time_s", or_null(entry.more_time_s)},
-               {"slow_runs", slow_runs},
-               {"agreement", agreement_json(entry.agreement)},
-               {"top1", or_null(entry.agreement.outputs.top1)},
-               {"gate", entry.gate ? Json(to_string(*entry.gate)) : Json()}});
-  return json;
-}
-
-Json json_fields(const CompareResult& result) {
-  Json json{{"conclusion", result.conclusion},
-            {"margin", result.margin},
-            {"gate", result.gate ? Json(to_string(*result.gate)) : Json()},
-            {"statistic", result.statistic},
-            {"confidence", result.confidence}};
-  if (result.best) json.update({{"best", *result.best}, {"command", result.command}});
-  for (const CompareEntry& entry : result.entries) json["entries"].push_back(entry_json(entry));
-  return json;
-}
-
 Json cell_json(const Node* cell) {
   switch (cell == nullptr ? Node::Kind::null : cell->kind()) {
     case Node::Kind::null: return nullptr;

@@ -9,6 +9,7 @@ Json json_fields(const CapacityResult& result) {
     steps.push_back(step.traffic);
     steps.back().update({{"kept_up", step.traffic.held},
                          {"held", step.held},
+                         {"confirms", step.confirms},
                          {"percentile_ms", step.percentile_ms},
                          {"latency", step.latency}});
   }

@@ -122,6 +122,11 @@ void to_json(Json& json, const Latency& latency) {
   }
 }
 
+void to_json(Json& json, const LoadRecord& load) {
+  json = {{"total_ms", load.total_ms},   {"phases_ms", as_object(load.phases_ms)}, {"first_run_ms", load.first_run_ms},
+          {"unload_ms", load.unload_ms}, {"ranges_ms", as_object(load.ranges_ms)}, {"cold", load.cold}};
+}
+
 void to_json(Json& json, const Memory& memory) {
   json = {{"peak_bytes", memory.peak_bytes},
           {"steady_bytes", memory.steady_bytes},
@@ -151,6 +156,7 @@ void to_json(Json& json, const OutputCheck& output) {
           {"atol", output.tolerance.atol},
           {"elements", output.elements},
           {"mismatches", output.mismatches},
+          {"reordered", output.reordered},
           {"max_abs_error", output.max_abs ? Json(output.max_abs->error) : Json()},
           {"max_abs_error_at", element_json(output.max_abs)},
           {"max_rel_error", output.max_rel ? Json(output.max_rel->error) : Json()},
@@ -169,17 +175,19 @@ void to_json(Json& json, const CaseCheck& check) {
           {"predicted", or_null(check.predicted)}};
 }
 
+void to_json(Json& json, const RequirementCheck& check) {
+  json = {{"requirement", check.text}, {"value", check.value}, {"passed", check.passed}};
+}
+
 void to_json(Json& json, const CheckSummary& summary) {
-  Json requirements = Json::array();
-  for (const RequirementCheck& each : summary.requirements) {
-    requirements.push_back({{"requirement", each.text}, {"value", each.value}, {"passed", each.passed}});
-  }
   json = {{"passed", summary.passed},
           {"total_cases", summary.cases},
           {"failed_cases", summary.failed_cases},
           {"worst_case", or_null(summary.worst_case)},
           {"outputs", summary.outputs},
-          {"requirements", requirements}};
+          {"requirements", summary.requirements},
+          {"ignored", summary.ignored},
+          {"scores", or_null(summary.scores)}};
   if (summary.top1) json["top1"] = *summary.top1;
   if (summary.top5) json["top5"] = *summary.top5;
   if (summary.top1_agreement) json["top1_agreement"] = *summary.top1_agreement;

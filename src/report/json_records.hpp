@@ -22,15 +22,18 @@ void to_json(Json& json, const SubjectRecord& subject);
 void to_json(Json& json, const TensorInfo& tensor);
 void to_json(Json& json, const TensorRecord& tensor);
 void to_json(Json& json, const Latency& latency);
+void to_json(Json& json, const LoadRecord& load);
 void to_json(Json& json, const Memory& memory);
 void to_json(Json& json, const Traffic& traffic);
 void to_json(Json& json, const Score& score);
 void to_json(Json& json, const OutputCheck& output);
 void to_json(Json& json, const CaseCheck& check);
+void to_json(Json& json, const RequirementCheck& check);
 void to_json(Json& json, const CheckSummary& summary);
 
 /// A result's own fields, without those that every document has.
 Json json_fields(const RunResult& result);
+Json json_fields(const CompareResult& result);
 Json json_fields(const ProfileResult& result);
 Json json_fields(const CapacityResult& result);
 Json json_fields(const SuiteResult& result);

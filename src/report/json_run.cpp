@@ -1,18 +1,10 @@
 #include "report/json_records.hpp"
 
 namespace inferometer {
-namespace {
-
-Json load_json(const LoadRecord& load) {
-  return {{"total_ms", load.total_ms},   {"phases_ms", as_object(load.phases_ms)}, {"first_run_ms", load.first_run_ms},
-          {"unload_ms", load.unload_ms}, {"ranges_ms", as_object(load.ranges_ms)}, {"cold", load.cold}};
-}
-
-}  // namespace
 
 Json json_fields(const RunResult& result) {
   Json json{{"subject", result.subject},         {"inputs", result.inputs},
-            {"outputs", result.outputs},         {"load", load_json(result.load)},
+            {"outputs", result.outputs},         {"load", result.load},
             {"warmup_runs", result.warmup_runs}, {"span_ms", result.span_ms},
             {"latency", result.latency},         {"runs_per_s", result.runs_per_s},
             {"memory", result.memory},           {"joules_per_run", or_null(result.joules_per_run)}};

@@ -121,14 +121,14 @@ void put_entry(Node& row, const Node& result, std::size_t index) {
   if (result.has("best")) row.add("best", Node(result["best"].count() == index));
   std::string finding = describe_entry_speed(entry);
   if (!entry.has("error")) {
-    put(row, "ratio", entry.number("ratio"));
-    if (const auto interval = find_interval(entry, "ratio_interval")) {
+    put(row, "ratio", entry_ratio(entry));
+    if (const auto interval = find_interval(entry, "ratio_interval"); interval && entry_ratio(entry)) {
       put(row, "ratio_low", interval->low);
       put(row, "ratio_high", interval->high);
     }
     const std::string& verdict = entry["agreement"]["verdict"].text();
     put(row, "agreement", verdict);
-    if (entry.has("ratio") && entry["speed"].text() != "baseline") finding += ", ratio " + describe_entry_ratio(entry);
+    if (entry_ratio(entry) && entry["speed"].text() != "baseline") finding += ", ratio " + describe_entry_ratio(entry);
     if (verdict != "agree") finding = format("outputs {}; {}", verdict, finding);
     if (entry["latency"]["timed"].text() != "compute") finding += format(", {}", describe_timed(entry["latency"]));
   }

@@ -15,9 +15,11 @@ Table steps_table(const CapacityResult& result) {
                      format("{:.0f}%", traffic.utilisation * 100), std::to_string(step.latency.runs),
                      format_ms(traffic.service.mean_ms), format_ms(step.latency.median_ms),
                      format_ms(step.percentile_ms),
-                     step.held      ? "holds"
-                     : traffic.held ? "too slow"
-                                    : "overloaded"});
+                     format("{}{}",
+                            step.held      ? "holds"
+                            : traffic.held ? "too slow"
+                                           : "overloaded",
+                            step.confirms ? " in a fresh process" : "")});
   }
   return table;
 }
@@ -38,7 +40,8 @@ void add_result(TextPage& page, const CapacityResult& result) {
   } else if (result.steps.empty()) {
     page.heading(format("No rate keeps {}: most runs alone take longer.", bound));
   } else {
-    page.heading(format("No rate that was tried keeps {}.", bound));
+    page.heading(
+        format("No rate that was tried keeps {}{}.", bound, result.steps.back().confirms ? " in a fresh process" : ""));
   }
   page.line(format("Requests arrive at random, and latency counts from each arrival. Back to back, {} {} {} a second.",
                    count_of(result.instances, "instance"), result.instances == 1 ? "serves" : "serve",

@@ -32,6 +32,7 @@ void add_output(TextPage& page, const OutputCheck& output, bool many_cases) {
   page.row("", format("{} of {} out of tolerance (rtol {:.3g}, atol {}{:.3g})", output.mismatches,
                       count_of(output.elements, "element"), output.tolerance.rtol, many_cases ? "up to " : "",
                       output.tolerance.atol));
+  if (output.reordered) return page.row("", "the same values in another order");
   if (output.max_abs && output.max_abs->error == 0) return page.row("", "exactly equal");
   if (output.max_abs) page.row("", describe_element("error", *output.max_abs, many_cases));
   if (output.max_rel) page.row("", describe_element("relative error", *output.max_rel, many_cases));
@@ -71,6 +72,8 @@ void add_result(TextPage& page, const CheckResult& result) {
   }
   if (many_cases && !summary.worst_case.empty() && (summary.failed_cases != 0 || summary.max_abs_error() > 0))
     page.row("worst", "case " + summary.worst_case);
+  if (!summary.ignored.empty()) page.row("ignored", join(summary.ignored));
+  if (!summary.scores.empty() && (summary.top1 || !summary.requirements.empty())) page.row("scores", summary.scores);
   if (summary.top1) page.row("top-1", describe_score(*summary.top1), true);
   if (summary.top5) page.row("top-5", describe_score(*summary.top5));
   for (const RequirementCheck& each : summary.requirements) {

@@ -31,14 +31,17 @@ double median_of(std::vector<double> values) {
   return std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]);
 }
 
+double student_factor(std::size_t count, double confidence) {
+  return quantile(boost::math::students_t(static_cast<double>(count - 1)), (1 + confidence) / 2);
+}
+
 std::optional<Interval> mean_interval(std::span<const double> values, double confidence) {
   if (values.size() < 2) return std::nullopt;
   const auto count = static_cast<double>(values.size());
   const double mean = mean_of(values);
   double squares = 0;
   for (const double value : values) squares += (value - mean) * (value - mean);
-  const double t = quantile(boost::math::students_t(count - 1), (1 + confidence) / 2);
-  const double half_width = t * std::sqrt(squares / (count - 1) / count);
+  const double half_width = student_factor(values.size(), confidence) * std::sqrt(squares / (count - 1) / count);
   return Interval{mean - half_width, mean + half_width};
 }
 

@@ -11,6 +11,9 @@ namespace inferometer {
 double mean_of(std::span<const double> values);
 double median_of(std::vector<double> values);
 
+/// How many standard errors, estimated from `count` values, an interval reaches to either side.
+double student_factor(std::size_t count, double confidence);
+
 /// Student's interval for the mean of independent values; nothing for fewer than two.
 std::optional<Interval> mean_interval(std::span<const double> values, double confidence);
 

@@ -11,11 +11,9 @@ namespace {
 /// One unlucky process can fill its set with spikes, so they must show in several.
 constexpr std::size_t spiky_sets_needed = 3;
 
-double total_time(std::span<const Turn> turns) {
-  double total = 0;
-  for (const Turn& turn : turns) total += turn.mean;
-  return total;
-}
+/// A case is clearly worse if its ratio is this many times the total's, and surely half as far above it.
+constexpr double worse_case = 1.25;
+constexpr double case_confidence = 0.999;
 
 }  // namespace
 
@@ -52,41 +50,64 @@ void PairedTimes::add_set(std::span<const Turn> subject, std::span<const Turn> b
   if (rounds == 0) return;
   subject = subject.first(rounds);
   baseline = baseline.first(rounds);
-  std::vector<double> ratios(rounds);
-  for (std::size_t i = 0; i < rounds; ++i) ratios[i] = std::log(subject[i].fastest / baseline[i].fastest);
-  log_ratios_.push_back(median_of(std::move(ratios)));
-  log_mean_ratios_.push_back(std::log(total_time(subject) / total_time(baseline)));
+  Totals& set = sets_.emplace_back();
+  for (std::size_t i = 0; i < rounds; ++i) {
+    set.subject += subject[i].weight * subject[i].mean;
+    set.baseline += baseline[i].weight * baseline[i].mean;
+    cases_.resize(std::max(cases_.size(), subject[i].case_index + 1));
+    CaseTotals& own = cases_[subject[i].case_index];
+    own.times.subject += subject[i].mean;
+    own.times.baseline += baseline[i].mean;
+    ++own.rounds;
+    const double log_ratio = std::log(subject[i].mean / baseline[i].mean);
+    own.log_ratios += log_ratio;
+    own.squared_log_ratios += log_ratio * log_ratio;
+  }
+  total_.subject += set.subject;
+  total_.baseline += set.baseline;
   rounds_ += rounds;
-  subject_time_ += total_time(subject);
-  baseline_time_ += total_time(baseline);
   for (Spikes& spikes : spikes_) spikes.add_set(subject, baseline);
 }
 
-double PairedTimes::ratio() const { return std::exp(mean_of(log_ratios_)); }
-
-std::optional<Interval> PairedTimes::interval(double confidence) const {
-  const auto logs = mean_interval(log_ratios_, confidence);
-  if (!logs) return std::nullopt;
-  return Interval{std::exp(logs->low), std::exp(logs->high)};
+// The error of a ratio of sums follows from how each set's share of one sum differs from its share of the other.
+std::optional<Interval> PairedTimes::interval(double confidence, double least_error) const {
+  if (sets() < 2) return std::nullopt;
+  double squares = 0;
+  for (const Totals& set : sets_) squares += std::pow(set.subject / total_.subject - set.baseline / total_.baseline, 2);
+  const auto count = static_cast<double>(sets());
+  const double error = std::max(std::sqrt(squares * count / (count - 1)), least_error);
+  const double factor = std::exp(student_factor(sets(), confidence) * error);
+  return Interval{ratio() / factor, ratio() * factor};
 }
 
-SlowRuns PairedTimes::slow_runs(double margin, double confidence) const {
+SlowRuns PairedTimes::slow_runs() const {
   const auto is_clear = [](const Spikes& each) {
     return each.are_more(0.001) && each.sets_with_more >= spiky_sets_needed;
   };
   const Spikes& shown = is_clear(spikes_.back()) ? spikes_.back() : spikes_.front();
-  const auto means = mean_interval(log_mean_ratios_, confidence);
-  return {.mean_ratio = subject_time_ / baseline_time_,
+  return {.mean_ratio = ratio(),
           .rounds = rounds_,
           .spikes = shown.subject,
           .baseline_spikes = shown.baseline,
-          .worse = is_clear(shown) || (means && means->low > std::log1p(margin))};
+          .worse = is_clear(shown)};
 }
 
-bool PairedTimes::slow_runs_in_doubt(double margin, double confidence) const {
-  const SlowRuns so_far = slow_runs(margin, confidence);
-  return !so_far.worse && (so_far.mean_ratio > 1 + margin ||
-                           std::ranges::any_of(spikes_, [](const Spikes& each) { return each.are_more(0.15); }));
+CaseRatio PairedTimes::case_ratio(std::size_t index, std::optional<double> confirmed) const {
+  if (index >= cases_.size() || cases_[index].rounds == 0) return {};
+  const CaseTotals& own = cases_[index];
+  CaseRatio result{.ratio = own.times.subject / own.times.baseline, .rounds = own.rounds};
+  if (result.ratio <= worse_case * ratio()) return result;
+  result.worse = confirmed > worse_case * ratio();
+  if (result.worse || own.rounds < 3) return result;
+  const auto count = static_cast<double>(own.rounds);
+  const double mean = own.log_ratios / count;
+  const double error = std::sqrt(std::max(own.squared_log_ratios / count - mean * mean, 0.0) / (count - 1));
+  result.worse = mean - student_factor(own.rounds, case_confidence) * error > std::log(std::sqrt(worse_case) * ratio());
+  return result;
+}
+
+std::uint64_t rarest_seen(std::uint64_t runs) {
+  return static_cast<std::uint64_t>(-1 / std::expm1(std::log(0.05) / static_cast<double>(runs)));
 }
 
 double shared_confidence(std::size_t comparisons, std::size_t looks) {

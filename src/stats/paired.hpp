@@ -10,9 +10,10 @@ namespace inferometer {
 
 /// One subject's turn in a round: a few runs in a row.
 struct Turn {
-  double fastest = 0;
   double mean = 0;
   double slowest = 0;
+  std::size_t case_index = 0;
+  double weight = 1;  ///< How much of the work its case stands for.
 };
 
 /// A subject against its baseline, from turns taken side by side. Rounds within one set of processes share those
@@ -22,13 +23,14 @@ class PairedTimes {
   /// The turns of one set, round by round.
   void add_set(std::span<const Turn> subject, std::span<const Turn> baseline);
 
-  std::size_t sets() const { return log_ratios_.size(); }
-  /// Of best-case times. These need at least one set.
-  double ratio() const;
-  std::optional<Interval> interval(double confidence) const;
-  SlowRuns slow_runs(double margin, double confidence) const;
-  /// Whether the slow runs look worse, though not yet clearly: a reason to go on measuring.
-  bool slow_runs_in_doubt(double margin, double confidence) const;
+  std::size_t sets() const { return sets_.size(); }
+  /// Of total times, so that a rare slow run counts by what it costs. These need at least one set.
+  double ratio() const { return total_.subject / total_.baseline; }
+  /// `least_error` is a relative standard error that is known from elsewhere.
+  std::optional<Interval> interval(double confidence, double least_error = 0) const;
+  SlowRuns slow_runs() const;
+  /// Leaves the name empty. `confirmed` is the case's ratio in earlier runs that were repeated because it stood out.
+  CaseRatio case_ratio(std::size_t index, std::optional<double> confirmed = {}) const;
 
  private:
   /// Rounds in which one side's slowest run was `factor` times both the other's and the baseline's usual slowest.
@@ -42,14 +44,28 @@ class PairedTimes {
     bool are_more(double significance) const;
   };
 
-  std::vector<double> log_ratios_;
-  std::vector<double> log_mean_ratios_;
+  struct Totals {
+    double subject = 0;
+    double baseline = 0;
+  };
+
+  struct CaseTotals {
+    Totals times;
+    std::uint64_t rounds = 0;
+    double log_ratios = 0;
+    double squared_log_ratios = 0;
+  };
+
+  std::vector<Totals> sets_;
+  Totals total_;
+  std::vector<CaseTotals> cases_;
   std::uint64_t rounds_ = 0;
-  double subject_time_ = 0;
-  double baseline_time_ = 0;
   /// The host's own small spikes would drown a subject's rare large ones in a single count.
   std::array<Spikes, 2> spikes_{{{1.25}, {3}}};
 };
+
+/// After so many runs, an event that comes once in this many, or more often, has been seen with a chance of 95%.
+std::uint64_t rarest_seen(std::uint64_t runs);
 
 /// The confidence of each interval at which `comparisons` of them, each looked at `looks` times, all hold at 95%.
 double shared_confidence(std::size_t comparisons, std::size_t looks);

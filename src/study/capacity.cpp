@@ -1,6 +1,7 @@
 #include "study/capacity.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/errors.hpp"
@@ -18,7 +19,10 @@ constexpr double resolution = 1.04;
 /// Below this share of the most, requests hardly ever meet, so a lower rate cannot help.
 constexpr double least_load = 0.02;
 constexpr double requests_beyond = 10;
-constexpr int usual_steps = 6;
+/// Of which one is kept for confirming the answer.
+constexpr int usual_steps = 7;
+/// A rate that a fresh process does not hold is lowered by each of these in turn.
+constexpr std::array steps_down{resolution, 1.1, 1.2, 1.5, 2.0};
 constexpr Nanoseconds usual_time = 30s;
 /// Without --time, a slow model's steps may take this long in all.
 constexpr Nanoseconds longest_time = 15min;
@@ -42,7 +46,8 @@ class Search {
       const double rate = (result_.rate_per_s + high) / 2;
       const auto requests = requests_for(rate);
       if (!requests) break;
-      const CapacityStep& step = result_.steps.emplace_back(try_rate(rate, *requests));
+      // Every step has the same arrivals, only closer together, so that luck cannot make a higher rate look better.
+      const CapacityStep& step = result_.steps.emplace_back(try_rate(rate, *requests, settings_.data.seed));
       is_repeat = !is_repeat && !step.held && met_a_stall(step) && has_time_for(rate);
       if (is_repeat) continue;
       if (step.held) {
@@ -52,10 +57,41 @@ class Search {
         if (result_.rate_per_s == 0 && is_single && service_alone_failed_) break;
       }
     }
+    confirm();
     return conclude();
   }
 
  private:
+  /// The search ends on the luckiest of its steps, in one process and with one pattern of arrivals.
+  void confirm() {
+    for (std::size_t attempt = 0; result_.rate_per_s > 0; ++attempt) {
+      const double rate = result_.rate_per_s;
+      start_worker();
+      const double seconds = std::min(step_seconds(), seconds_left() + step_seconds());
+      const auto requests = static_cast<std::uint64_t>(std::max(needed_requests(), rate * seconds));
+      CapacityStep& step = result_.steps.emplace_back(try_rate(rate, requests, settings_.data.seed + 1 + attempt));
+      step.confirms = true;
+      if (step.held) return;
+      result_.failing_per_s = rate;
+      result_.rate_per_s = attempt < steps_down.size() ? rate / steps_down.at(attempt) : 0;
+    }
+  }
+
+  void start_worker() {
+    context_.progress("loading");
+    worker_.reset();
+    worker_ = subject_.start();
+    if (!case_) {
+      Cases cases = subject_.open_cases(settings_.data);
+      case_ = cases.load(0, false);
+      result_.inputs = describe_inputs(subject_.signature(), case_->inputs);
+      result_.notices = cases.notices();
+    }
+    feed(*worker_, case_->inputs);
+    worker_->run({.timed = settings_.timing.timed});
+    if (const auto warmup = warmup_request(settings_.timing.warmup, settings_.timing.timed)) worker_->run(*warmup);
+  }
+
   /// A host stalls now and then, and one such step would cap the whole search. A model that stalls does so again.
   bool met_a_stall(const CapacityStep& step) const {
     const Latency& service = step.traffic.service;
@@ -63,18 +99,9 @@ class Search {
   }
 
   Latency load_and_time() {
-    context_.progress("loading");
-    worker_ = subject_.start();
-    Cases cases = subject_.open_cases(settings_.data);
-    const Case only = cases.load(0, false);
-    result_.inputs = describe_inputs(subject_.signature(), only.inputs);
-    result_.notices = cases.notices();
-    feed(*worker_, only.inputs);
-
+    start_worker();
     context_.progress("running back to back");
     const Timed timed = settings_.timing.timed;
-    worker_->run({.timed = timed});
-    if (const auto warmup = warmup_request(settings_.timing.warmup, timed)) worker_->run(*warmup);
     start_ = Clock::now();
     LatencyRecorder recorder;
     worker_->run({.min_time = std::min(settings_.timing.time.value_or(usual_time), usual_time) / 30, .timed = timed},
@@ -86,17 +113,18 @@ class Search {
   }
 
   double needed_requests() const { return std::ceil(requests_beyond / share_beyond_ - 1e-6); }
+  double step_seconds() const { return to_ms(settings_.timing.time.value_or(usual_time)) / 1000 / usual_steps; }
+  /// For the search, which leaves a step's time for the confirmation.
   double seconds_left() const {
-    return to_ms(settings_.timing.time.value_or(longest_time) - (Clock::now() - start_)) / 1000;
+    return to_ms(settings_.timing.time.value_or(longest_time) - (Clock::now() - start_)) / 1000 - step_seconds();
   }
   bool has_time_for(double rate) const { return needed_requests() / rate <= seconds_left(); }
 
   /// Nothing if the time left is too short for the percentile.
   std::optional<std::uint64_t> requests_for(double rate) {
     const double needed = needed_requests();
-    const double usual_s = to_ms(settings_.timing.time.value_or(usual_time)) / 1000 / usual_steps;
     if (has_time_for(rate))
-      return static_cast<std::uint64_t>(std::max(needed, rate * std::min(usual_s, seconds_left())));
+      return static_cast<std::uint64_t>(std::max(needed, rate * std::min(step_seconds(), seconds_left())));
     const std::string need = format("p{} needs {} requests, which take {} at {} a second", settings_.bound.percent,
                                     needed, format_ms(needed / rate * 1000), format_number(rate));
     if (result_.steps.empty()) {
@@ -110,9 +138,8 @@ class Search {
     return std::nullopt;
   }
 
-  CapacityStep try_rate(double rate, std::uint64_t requests) {
-    // Every step has the same arrivals, only closer together, so that luck cannot make a higher rate look better.
-    OpenLoop traffic(rate, subject_.candidate().instances, settings_.timing.timed, settings_.data.seed);
+  CapacityStep try_rate(double rate, std::uint64_t requests, std::uint64_t seed) {
+    OpenLoop traffic(rate, subject_.candidate().instances, settings_.timing.timed, seed);
     LatencyRecorder recorder = LatencyRecorder::without_series();
     Distribution latencies;
     const double bound_ns = settings_.bound.ms * 1e6;
@@ -161,6 +188,7 @@ class Search {
   const StudyContext& context_;
   StagedSubject subject_;
   double share_beyond_;
+  std::optional<Case> case_;
   std::unique_ptr<Worker> worker_;
   TimingWatch watch_{true};
   Clock::time_point start_;

@@ -2,52 +2,11 @@
 
 #include <algorithm>
 
-#include "core/digest.hpp"
 #include "core/errors.hpp"
-#include "core/shape.hpp"
+#include "study/output_notices.hpp"
 
 namespace inferometer {
 namespace {
-
-constexpr double least_telling_cosine = 0.9;
-
-std::string fingerprint(const Tensor& tensor) {
-  return describe(tensor) + digest_of(tensor.bytes()) + join(tensor.strings());
-}
-
-/// Tells a model that ignores its inputs, as one does whose data is scaled wrongly or whose weights are missing.
-class ConstantOutputWatch {
- public:
-  void add_inputs(std::span<const FedInput> inputs) {
-    if (inputs_.varies || outputs_.varies) return;
-    std::string all;
-    for (const FedInput& input : inputs) all += fingerprint(input.tensor);
-    inputs_.add(std::move(all));
-  }
-
-  void add_outputs(std::span<const Tensor> outputs) {
-    if (outputs_.varies) return;
-    std::string all;
-    for (const Tensor& output : outputs) all += fingerprint(output);
-    outputs_.add(std::move(all));
-  }
-
-  bool is_constant() const { return inputs_.varies && !outputs_.varies; }
-
- private:
-  struct Series {
-    std::optional<std::string> first;
-    bool varies = false;
-
-    void add(std::string next) {
-      varies = first && *first != next;
-      if (!first) first = std::move(next);
-    }
-  };
-
-  Series inputs_;
-  Series outputs_;
-};
 
 Answers take_answers(Case& from) {
   Answers answers{.label = from.label, .tolerance = from.tolerance};
@@ -58,45 +17,7 @@ Answers take_answers(Case& from) {
   return answers;
 }
 
-void add_check_notices(const Judge& judge, bool has_expected, CheckResult& result) {
-  if (const auto unchecked = judge.unchecked_outputs(); has_expected && !unchecked.empty()) {
-    result.notices.push_back(
-        {"unchecked_outputs",
-         format("nothing was expected of {}. Add --expect NAME=PATH to check all.", join(unchecked))});
-  }
-  for (const OutputCheck& output : result.summary.outputs) {
-    if (output.passed && output.mismatches == 0 && output.cosine && *output.cosine < least_telling_cosine) {
-      result.notices.push_back(
-          {"loose_tolerance",
-           format("'{}' is within tolerance, but its cosine is only {:.3g}: the tolerance is about as "
-                  "large as the values. If they matter, lower --atol or --rtol.",
-                  output.name, *output.cosine)});
-    }
-    if (output.nans == 0) continue;
-    result.notices.push_back(
-        {"expected_nan", format("'{}' has {}, in the expected values too. Make sure that those are right.", output.name,
-                                count_of(output.nans, "NaN"))});
-  }
-}
-
-/// A runtime that fell back to f32 has not earned a wider tolerance. Known only once the model has run.
-Precision precision_in_use(StagedSubject& subject, Worker& worker) {
-  subject.read_status(worker);
-  const Precision requested = subject.record().precision.requested;
-  return subject.record().precision.effective == Precision::f32 ? Precision::f32 : requested;
-}
-
-std::vector<Tensor> run_once(Worker& worker) {
-  worker.run({});
-  return worker.read_outputs();
-}
-
 }  // namespace
-
-std::vector<Tensor> infer(Worker& worker, std::span<const FedInput> inputs) {
-  feed(worker, inputs);
-  return run_once(worker);
-}
 
 CheckPass::CheckPass(const CheckSettings& settings, const StudyContext& context)
     : settings_(settings), context_(context) {
@@ -109,12 +30,21 @@ bool CheckPass::has_work(const Cases& cases) const {
   if ((criteria.rtol || criteria.atol) && !cases.has_expected()) {
     fail(ErrorKind::usage, "--rtol and --atol need expected outputs. Give them with --expect");
   }
+  if ((criteria.ignores_all || !criteria.ignored.empty() || !criteria.scores.empty()) && !cases.has_expected() &&
+      !cases.has_labels()) {
+    fail(ErrorKind::usage, "--scores and --ignore-output need something to check. Give it with --expect or --labels");
+  }
   return cases.has_expected() || cases.has_labels() || !criteria.is_default() || input_saver_ || output_saver_;
 }
 
 CheckResult CheckPass::run(StagedSubject& subject, Worker& worker, Cases& cases) {
   const std::vector<TensorInfo>& infos = subject.signature().outputs;
   CheckResult result;
+  const Criteria criteria = with_output_names(settings_.criteria, infos);
+  OverallExtents extents(cases.size(), [&](std::size_t index) {
+    Case other = cases.load(index);
+    return take_answers(other).references;
+  });
   std::optional<Judge> judge;
   ConstantOutputWatch watch;
   for (std::size_t index = 0; index < cases.size(); ++index) {
@@ -129,14 +59,18 @@ CheckResult CheckPass::run(StagedSubject& subject, Worker& worker, Cases& cases)
     const auto run_case = [&] {
       feed(worker, next.inputs);
       next.inputs.clear();  // makes room for the outputs
-      return run_once(worker);
+      worker.run({});
+      return worker.read_outputs();
     };
     const std::vector<Tensor> outputs =
         cases.is_collection() ? with_context("case " + next.name, run_case) : run_case();
     for (std::size_t i = 0; output_saver_ && i < outputs.size(); ++i)
       output_saver_->add(saved_as, infos[i].name, outputs[i]);
     if (cases.size() > 1) watch.add_outputs(outputs);
-    if (!judge) judge.emplace(settings_.criteria, infos, precision_in_use(subject, worker));
+    if (!judge) {
+      subject.read_status(worker);  // the precision is known only once the model has run
+      judge.emplace(criteria, infos, subject.output_precisions(), &extents);
+    }
     result.cases.add(judge->add_case(next.name, outputs, take_answers(next)));
   }
   if (input_saver_) input_saver_->commit();
@@ -147,13 +81,13 @@ CheckResult CheckPass::run(StagedSubject& subject, Worker& worker, Cases& cases)
   result.summary = judge->summary();
   result.notices = subject.notices();
   for (const Notice& notice : cases.notices()) add_notice(result.notices, notice);
-  add_check_notices(*judge, cases.has_expected(), result);
-  if (watch.is_constant()) {
+  if (const auto unchecked = judge->unchecked_outputs(); cases.has_expected() && !unchecked.empty()) {
     result.notices.push_back(
-        {"constant_outputs", format("all {} cases gave the same outputs, though their inputs differ. "
-                                    "Check the model, and the data's scale (--input-std).",
-                                    cases.size())});
+        {"unchecked_outputs",
+         format("nothing was expected of {}. Add --expect NAME=PATH to check all.", join(unchecked))});
   }
+  add_output_notices(result.summary, criteria, result.notices);
+  watch.add_notice(result.notices);
   return result;
 }
 
@@ -170,7 +104,11 @@ CheckResult check(const Candidate& candidate, const CheckSettings& settings, con
          "there is nothing to check {} against. Give expected outputs with --expect, or classes with --labels{}",
          candidate.label, unused == cases.notices().end() ? "" : ". Note that " + unused->message);
   }
-  return pass.run(subject, *worker, cases);
+  CheckResult result = pass.run(subject, *worker, cases);
+  if (result.summary.outputs.empty() && !result.summary.top1) {
+    fail(ErrorKind::usage, "--ignore-output leaves nothing to check. Keep an output that has expected values");
+  }
+  return result;
 }
 
 }  // namespace inferometer

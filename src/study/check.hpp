@@ -29,9 +29,6 @@ class CheckPass {
   std::optional<TensorSaver> output_saver_;
 };
 
-/// The outputs of one run on these inputs.
-std::vector<Tensor> infer(Worker& worker, std::span<const FedInput> inputs);
-
 CheckResult check(const Candidate& candidate, const CheckSettings& settings, const StudyContext& context);
 
 }  // namespace inferometer

@@ -131,6 +131,30 @@ Status StagedSubject::read_status(Worker& worker) {
   return status;
 }
 
+std::vector<Precision> StagedSubject::output_precisions() const {
+  const Entry* entry = model_.entry(candidate_.subject.entry);
+  std::vector<Precision> precisions;
+  for (const TensorInfo& output : signature_.outputs) {
+    const bool is_half = entry != nullptr && entry->precisions.contains(output.name);
+    precisions.push_back(
+        std::max(record_.precision.in_force(), is_half ? entry->precisions.at(output.name) : Precision::f32));
+  }
+  return precisions;
+}
+
+std::string StagedSubject::describe_steering(std::span<const FedInput> inputs) const {
+  const Entry* entry = model_.entry(candidate_.subject.entry);
+  for (const FedInput& input : inputs) {
+    if (!input.random) continue;
+    if (entry != nullptr && entry->steering.contains(input.name)) {
+      return format("the generated values of '{}' steer {}", input.name, entry->steering.at(input.name));
+    }
+    if (!model_.untraced_choice.empty())
+      return format("the generated values of '{}' may steer {}", input.name, model_.untraced_choice);
+  }
+  return {};
+}
+
 void StagedSubject::take_read_back(const Status& status) {
   const ReadBack& actual = status.read_back;
   record_.runtime_version = actual.version;

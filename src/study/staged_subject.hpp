@@ -29,6 +29,10 @@ class StagedSubject {
 
   /// Asks a worker that has run the model, and adds its answer to the record and the notices.
   Status read_status(Worker& worker);
+  /// For each output, the coarsest precision that led to it. This needs the status to have been read.
+  std::vector<Precision> output_precisions() const;
+  /// Which of these inputs has random values that decide how much work is done; empty if none has.
+  std::string describe_steering(std::span<const FedInput> inputs) const;
   const SubjectRecord& record() const { return record_; }
   const std::vector<Notice>& notices() const { return notices_; }
 

@@ -32,10 +32,21 @@ std::string describe_near_miss(std::span<const CompareEntry> entries, std::size_
     if (entry.error || !entry.ratio || entry.agreement.verdict != Agreement::differ) continue;
     if (*entry.ratio < *(fastest != nullptr ? fastest : &entries[best])->ratio) fastest = &entry;
   }
-  const auto error = fastest != nullptr ? fastest->agreement.outputs.max_abs_error() : std::nullopt;
-  if (!error || fastest->agreement.outputs.passed) return "";
-  return format(" {} looked faster, but its outputs differ by up to {:.2g}. If that is fine, set --atol or --require.",
-                fastest->subject.label, *error);
+  if (fastest == nullptr || fastest->agreement.outputs.passed) return "";
+  const std::string distance = describe_distance(*fastest);
+  return distance.empty()
+             ? ""
+             : format(" {} may be faster, but its outputs differ{}. If that is fine, set --atol or --require.",
+                      fastest->subject.label, distance);
+}
+
+/// A screening only ranks the candidates. Its ratios can be off by a factor of two on a busy machine.
+void withdraw_ratio(CompareEntry& entry) {
+  entry.ratio.reset();
+  entry.ratio_interval.reset();
+  entry.slow_runs.reset();
+  entry.cases.clear();
+  entry.speed = Speed::inconclusive;
 }
 
 class Search {
@@ -57,10 +68,9 @@ class Search {
       const std::size_t challenger = hold_final();
       if (challenger == 0) return conclude(race({}, "confirmed", std::nullopt, share_of_time(1, 250ms)), 0);
       // A slow model needs its several sets, even if the search has used up the time.
-      const double slower_ms =
-          std::max(trials_[0].entry->latency.median_ms, trials_[challenger].entry->latency.median_ms);
+      const double slower_ms = std::max(trials_[0].entry->latency.mean_ms, trials_[challenger].entry->latency.mean_ms);
       const Nanoseconds run = settings_.timing.pause + Nanoseconds(std::llround(slower_ms * 1e6));
-      const Nanoseconds time = std::max(share_of_time(2, std::max<Nanoseconds>(2s, 40 * run)), 6 * run);
+      const Nanoseconds time = std::max(share_of_time(2, std::max(CompareSettings::usual_time_cap, 40 * run)), 6 * run);
       CompareResult result = race({challenger}, "confirmed", std::nullopt, time);
       if (trials_[challenger].entry->is_sound()) return conclude(std::move(result), challenger);
     }
@@ -98,9 +108,10 @@ class Search {
     if (const auto& error = result.entries[0].error) {
       fail(error->kind, "{}, which the others are checked against, failed: {}", candidates[0].label, error->message);
     }
-    if (const auto& agreement = result.entries[0].agreement; agreement.verdict != Agreement::agree) {
-      fail(ErrorKind::usage, "{} cannot be tuned: {}, so there is nothing to check the others against",
-           candidates[0].label, agreement.reason);
+    for (const CompareEntry& entry : result.entries) {
+      if (entry.error || entry.agreement.gate != Gate::undecided) continue;
+      fail(ErrorKind::usage, "{} cannot be tuned, as the others cannot be checked against it: {}", candidates[0].label,
+           entry.agreement.reason);
     }
     time_left_ -= result.measured;
     for (std::size_t i = 0; i < indices.size(); ++i) {
@@ -217,9 +228,9 @@ class Search {
     result.best = best;
     const std::string& start = trials_[0].candidate.label;
     if (best != 0) {
-      result.conclusion =
-          format("Use {}: on fresh measurements it takes {} {} {}, and the outputs agree.", contest.subject.label,
-                 describe_ratio(*contest.ratio), *contest.ratio < 0.5 ? "of" : "than", start);
+      result.conclusion = format("Use {}: on fresh measurements it takes {}, and the outputs {}.{}",
+                                 contest.subject.label, describe_ratio_to(*contest.ratio, start),
+                                 describe_agreement(contest), describe_drawbacks(contest, result.entries[0]));
     } else if (contest.speed == Speed::inconclusive) {
       result.conclusion = format(
           "Keep {} for now: {} took {}, which is not clearly faster; `compare` with a longer --time may settle it.",
@@ -229,6 +240,9 @@ class Search {
                                  count_of(trials_.size() - 1, "other"));
     }
     result.conclusion += describe_near_miss(result.entries, best);
+    for (std::size_t i = 1; i < result.entries.size(); ++i) {
+      if (result.entries[i].stage != "confirmed") withdraw_ratio(result.entries[i]);
+    }
     if (untried_ != 0) {
       result.notices.push_back({"search_cut_short", format("time ran out with {} untried. Give a longer --time.",
                                                            count_of(untried_, "candidate"))});

@@ -97,6 +97,7 @@ void Worker::run(const BlockRequest& request, const std::function<void(const Blo
       BlockRequest& piece = pieces.emplace_back(request);
       piece.min_runs -= std::min(so_far.runs, request.min_runs);
       piece.max_runs = is_done(so_far) ? 0 : request.max_runs - so_far.runs;
+      if (piece.watch_after) *piece.watch_after -= std::min(so_far.runs, *piece.watch_after);
       piece.min_time -= so_far.elapsed;
       piece.max_time = std::min(request.max_time - so_far.elapsed, longest_block);
     }

@@ -11,7 +11,7 @@ namespace {
 
 constexpr double margin = 0.02;
 
-/// Processes differ by 1%, runs by 2%, the machine drifts, and one run in 50 is hit by the host.
+/// Processes differ by 1%, runs by 2%, the machine drifts, and one run in 50 is hit by the host for a fifth of its time.
 class Simulation {
  public:
   /// `cost(n)` is the subject's time for its nth run, with the baseline's at 1.
@@ -30,36 +30,36 @@ class Simulation {
 
   /// Looks after 5, 10, 20 and 40 sets, and stops at the first verdict.
   Gate gate(double ratio, double confidence) {
+    return gate([&](int) { return ratio; }, confidence);
+  }
+
+  Gate gate(const std::function<double(int)>& cost, double confidence) {
     PairedTimes times;
     for (const std::size_t look : {5, 10, 20, 40}) {
-      while (times.sets() < look) add_set(times, [&](int) { return ratio; });
+      while (times.sets() < look) add_set(times, cost);
       if (const Gate gate = speed_gate(times.interval(confidence), margin); gate != Gate::undecided) return gate;
     }
     return Gate::undecided;
   }
 
-  /// In 200 comparisons, each going on from look to look while its slow runs are in doubt.
+  /// In 200 comparisons of 20 sets.
   int count_worse(const std::function<double(int)>& cost) {
-    const double confidence = shared_confidence(1, 4);
     int worse = 0;
     for (int trial = 0; trial < 200; ++trial) {
       PairedTimes times;
-      for (const std::size_t look : {5, 10, 20, 40}) {
-        while (times.sets() < look) add_set(times, cost);
-        if (!times.slow_runs_in_doubt(margin, confidence)) break;
-      }
-      worse += times.slow_runs(margin, confidence).worse ? 1 : 0;
+      while (times.sets() < 20) add_set(times, cost);
+      worse += times.slow_runs().worse ? 1 : 0;
     }
     return worse;
   }
 
  private:
   double noise(double deviation) { return std::exp(std::normal_distribution(0.0, deviation)(random_)); }
-  double disturbed(double time) { return time * noise(0.02) * (random_() % 50 == 0 ? 2 : 1); }
+  double disturbed(double time) { return time * noise(0.02) * (random_() % 50 == 0 ? 1.2 : 1); }
   Turn turn(double first, double second) {
     const double a = disturbed(first);
     const double b = disturbed(second);
-    return {std::min(a, b), (a + b) / 2, std::max(a, b)};
+    return {.mean = (a + b) / 2, .slowest = std::max(a, b)};
   }
 
   std::mt19937_64 random_{7};  // NOLINT(bugprone-random-generator-seed): the test must repeat
@@ -90,9 +90,40 @@ TEST_CASE("away from the margin, the gate is right") {
 TEST_CASE("slow runs count as worse only when they are") {
   Simulation simulation;
   CHECK(simulation.count_worse([](int) { return 1.0; }) <= 1);
-  CHECK(simulation.count_worse([](int run) { return run % 2 == 0 ? 1.2 : 1.0; }) == 200);
   CHECK(simulation.count_worse([](int run) { return run % 10 == 0 ? 5.0 : 1.0; }) == 200);
   CHECK(simulation.count_worse([](int run) { return run % 30 == 0 ? 8.0 : 0.5; }) == 200);
+}
+
+TEST_CASE("slow runs count by what they cost") {
+  Simulation simulation;
+  const double confidence = shared_confidence(1, 4);
+  for (int trial = 0; trial < 100; ++trial) {
+    CHECK(simulation.gate([](int run) { return run % 4 == 0 ? 0.85 : 1.15; }, confidence) == Gate::fail);
+    CHECK(simulation.gate([](int run) { return run == 7 ? 4.0 : 1.0; }, confidence) == Gate::fail);
+    CHECK(simulation.gate([](int run) { return run == 7 ? 4.0 : 0.5; }, confidence) == Gate::pass);
+  }
+}
+
+TEST_CASE("the ratio is of weighted totals, with the interval of a ratio estimator") {
+  PairedTimes times;
+  for (const double slow : {30.0, 32.0, 40.0}) {
+    const std::vector<Turn> subject{{.mean = 1, .weight = 0.9}, {.mean = slow, .case_index = 1, .weight = 0.1}};
+    const std::vector<Turn> baseline{{.mean = 1, .weight = 0.9}, {.mean = 2, .case_index = 1, .weight = 0.1}};
+    times.add_set(subject, baseline);
+  }
+  // The sets cost 3.9, 4.1 and 4.9 against 1.1 each. Their mean has a standard error of 0.30551, and t is 4.3027.
+  CHECK(times.ratio() == doctest::Approx(4.3 / 1.1));
+  CHECK(std::log(times.interval(0.95)->high / times.ratio()) == doctest::Approx(4.3027 * 0.30551 / 4.3).epsilon(1e-4));
+  CHECK(std::log(times.interval(0.95, 0.5)->high / times.ratio()) == doctest::Approx(4.3027 * 0.5).epsilon(1e-4));
+  CHECK(times.case_ratio(1).ratio == doctest::Approx(17));
+  CHECK(times.case_ratio(1, 16).worse);
+  CHECK_FALSE(times.case_ratio(0).worse);
+  CHECK(times.case_ratio(2).rounds == 0);
+}
+
+TEST_CASE("299 runs see an event of one in a hundred 19 times in 20") {
+  CHECK(rarest_seen(299) == 100);
+  CHECK(rarest_seen(298) == 99);
 }
 
 TEST_CASE("verdicts need the whole interval") {

@@ -82,6 +82,7 @@ class CpuSession final : public Network {
   }
 
   bool bind_output(std::size_t index, std::span<std::byte> memory) override {
+    if (index >= outputs_.size()) return false;
     const Port& output = outputs_[index];
     if (is_passed_through(output)) return false;
     const TensorInfo sized = with_named_sizes(output.info);
@@ -109,6 +110,7 @@ class CpuSession final : public Network {
   }
 
   void read_output(std::size_t index, Tensor& tensor) override {
+    if (index >= outputs_.size()) return read_container(index, {results_.data(), fetched_.size()}, tensor);
     OrtValue* value = results_[index];
     tensor.reset(outputs_[index].info.dtype, shape_of(api_, value));
     if (tensor.dtype() == DType::string) return read_strings(api_, value, tensor);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 
 #include "adapters/onnxruntime/network.hpp"
@@ -78,7 +79,13 @@ class CudaSession final : public Network {
   }
 
   void read_output(std::size_t index, Tensor& tensor) override {
-    const auto value = std::move(results()[index]);
+    const auto all = results();
+    if (index >= outputs_.size()) {
+      std::vector<OrtValue*> values(all.size());
+      std::ranges::transform(all, values.begin(), &Owned<OrtValue>::get);
+      return read_container(index, values, tensor);
+    }
+    const Owned<OrtValue>& value = all[index];
     tensor.reset(outputs_[index].info.dtype, shape_of(api_, value.get()));
     if (tensor.dtype() == DType::string) return read_strings(api_, value.get(), tensor);
     if (tensor.size() == 0) return;

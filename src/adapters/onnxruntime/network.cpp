@@ -1,12 +1,14 @@
 #include "adapters/onnxruntime/network.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "adapters/onnxruntime/trace.hpp"
 #include "adapters/onnxruntime/values.hpp"
 #include "core/dtype.hpp"
 #include "core/errors.hpp"
 #include "core/shape.hpp"
+#include "models/onnx_graph.hpp"
 #include "runtime/denormals.hpp"
 
 namespace inferometer::ort {
@@ -110,15 +112,17 @@ void Network::describe_inputs(const Entry& entry) {
 }
 
 void Network::describe_outputs(const Entry& entry) {
-  std::vector<std::string> unreadable;
+  std::vector<std::pair<std::string, Container>> containers;
+  std::set<std::string> seen;
   const auto count = api_.get<std::size_t>(api_->SessionGetOutputCount, session_.get());
   for (std::size_t i = 0; i < count; ++i) {
     const auto name = take_name(api_, api_.get<char*>(api_->SessionGetOutputName, session_.get(), i, api_.allocator()));
-    if (std::ranges::find(fetched_, name) != fetched_.end()) continue;
+    if (!seen.insert(name).second) continue;
     const auto type = api_.make(api_->ReleaseTypeInfo, api_->SessionGetOutputTypeInfo, session_.get(), i);
     const auto* tensor = as_tensor(api_, type.get());
     if (tensor == nullptr) {
-      unreadable.push_back(name);
+      containers.emplace_back(name,
+                              with_context(format("output '{}'", name), [&] { return Container(api_, type.get()); }));
       continue;
     }
     Port output{{.name = name, .rank_known = false},
@@ -135,11 +139,30 @@ void Network::describe_outputs(const Entry& entry) {
     outputs_.push_back(std::move(output));
     fetched_.push_back(name);
   }
-  fetched_.insert(fetched_.end(), unreadable.begin(), unreadable.end());
+  for (const auto& [name, container] : containers) {
+    fetched_.push_back(name);
+    containers_.push_back(container);
+  }
+}
+
+void Network::read_container(std::size_t index, std::span<OrtValue* const> results, Tensor& tensor) const {
+  const std::size_t position = (index - outputs_.size()) / 2;
+  const OrtValue* value = results[outputs_.size() + position];
+  const Container& container = containers_[position];
+  tensor = (index - outputs_.size()) % 2 == 0 ? container.read_values(value) : container.read_structure(value);
 }
 
 std::vector<TensorInfo> Network::inputs() const { return infos_of(inputs_); }
-std::vector<TensorInfo> Network::outputs() const { return infos_of(outputs_); }
+
+std::vector<TensorInfo> Network::outputs() const {
+  std::vector<TensorInfo> infos = infos_of(outputs_);
+  for (std::size_t i = 0; i < containers_.size(); ++i) {
+    const std::string& name = fetched_[outputs_.size() + i];
+    infos.push_back({.name = name, .dtype = containers_[i].dtype(), .rank_known = false});
+    infos.push_back(describe_structure(name, containers_[i].holds_maps()));
+  }
+  return infos;
+}
 
 std::vector<ProfiledRun> Network::end_profile() {
   take_name(api_, api_.get<char*>(api_->SessionEndProfiling, session_.get(), api_.allocator()));

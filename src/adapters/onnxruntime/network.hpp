@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "adapters/onnxruntime/api.hpp"
+#include "adapters/onnxruntime/container.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/vendor_file.hpp"
 
@@ -33,20 +34,23 @@ class Network : public RuntimeSession {
 
   /// A usage error if a shape changes a size that the model fixes.
   void check_shapes(std::span<const Shape> shapes) const;
+  /// For an index beyond `outputs_`. The results are those of `fetched_`.
+  void read_container(std::size_t index, std::span<OrtValue* const> results, Tensor& tensor) const;
 
   Api api_;
   bool flush_denormals_;
   Owned<OrtEnv> environment_{nullptr, nullptr};
   Owned<OrtSession> session_{nullptr, nullptr};
   std::vector<Port> inputs_;
-  std::vector<Port> outputs_;
-  /// The names of `outputs_`, and then of those that are not tensors, which are computed but never read.
+  std::vector<Port> outputs_;  ///< Those that are tensors.
+  /// The names of `outputs_`, and then of the sequences, maps and optionals.
   std::vector<std::string> fetched_;
 
  private:
   void describe_inputs(const Entry& entry);
   void describe_outputs(const Entry& entry);
 
+  std::vector<Container> containers_;
   std::optional<VendorFile> trace_;
 };
 

@@ -62,7 +62,8 @@ bool takes_numbers(std::string_view key) {
 }
 
 bool takes_names(const Assignment& assignment) {
-  return assignment.option != nullptr && assignment.option->repeats && assignment.key != "require";
+  return assignment.option != nullptr && assignment.option->repeats && assignment.key != "require" &&
+         assignment.key != "ignore-output";
 }
 
 std::string joined(const Assignment& assignment, const toml::node& node) {

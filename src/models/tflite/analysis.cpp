@@ -9,8 +9,6 @@
 namespace inferometer::tflite {
 namespace {
 
-bool is_one_of(Op code, std::initializer_list<Op> codes) { return std::ranges::find(codes, code) != codes.end(); }
-
 /// Walks a graph backwards, so that each demand on a tensor reaches the inputs that its values come from.
 class Demands {
  public:

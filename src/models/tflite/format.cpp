@@ -8,7 +8,7 @@
 #include "core/errors.hpp"
 #include "core/shape.hpp"
 #include "models/external_weights.hpp"
-#include "models/tflite/graph.hpp"
+#include "models/tflite/flow.hpp"
 
 namespace inferometer {
 namespace {
@@ -102,10 +102,12 @@ Model read(const ModelSource& source) {
   for (const auto& [index, offset, length] : file.external_weights)
     weights.require(file.external_files[index], offset, length);
   Model model{.files = weights.files()};
+  const tflite::FileFlow flow(file);
   std::set<std::string_view> names;
   for (const tflite::Signature& signature : file.signatures) {
     if (!names.insert(signature.name).second) fail(ErrorKind::file, "two signatures are named '{}'", signature.name);
     model.entries.push_back(describer.describe_entry(file.graphs[signature.graph], signature));
+    flow.describe(model.entries.back(), signature.graph);
   }
   std::ranges::stable_partition(model.entries, [](const Entry& entry) { return entry.name == "serving_default"; });
   return model;

@@ -178,7 +178,7 @@ class Reader {
     table.vector_bytes(operator_field::custom_options);
     table.vector_bytes(operator_field::mutating_inputs);
     size_outside(table, operator_field::large_options_offset);
-    verify_options(table, graph_count);
+    op.subgraphs = read_called_graphs(table, graph_count);
     if (op.code == Op::gather) {
       if (const auto options = table.table(operator_field::options)) op.axis = options->scalar<std::int32_t>(0);
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -48,6 +49,7 @@ enum class Op : std::int32_t {
   unpack = 88,
   reduce_min = 89,
   floor_div = 90,
+  zeros_like = 93,
   fill = 94,
   floor_mod = 95,
   range = 96,
@@ -59,13 +61,21 @@ enum class Op : std::int32_t {
   rank = 110,
   branch = 118,
   loop = 119,
+  non_max_suppression_v4 = 120,
+  non_max_suppression_v5 = 121,
   scatter_nd = 122,
   segment_sum = 125,
   cumsum = 128,
   broadcast_to = 130,
   read_variable = 143,
   first_stablehlo = 162,
+  stablehlo_while = 200,
+  stablehlo_case = 209,
 };
+
+inline bool is_one_of(Op code, std::initializer_list<Op> codes) {
+  return std::ranges::find(codes, code) != codes.end();
+}
 
 struct GraphTensor {
   std::string name;
@@ -85,7 +95,8 @@ struct Operator {
   std::size_t kind = 0;  ///< An index into File::custom_names.
   std::vector<std::int32_t> inputs;
   std::vector<std::int32_t> outputs;
-  std::int32_t axis = 0;  ///< Of a gather.
+  std::int32_t axis = 0;               ///< Of a gather.
+  std::vector<std::size_t> subgraphs;  ///< Those that it calls, in the order of its options.
 };
 
 struct Graph {

@@ -50,12 +50,13 @@ constexpr auto second_union = std::to_array<Layout>({
     {23, "G"},                 // Case
 });
 
-void verify_union(const FlatTable& op, int type_field, std::span<const Layout> layouts, std::size_t graph_count) {
+void verify_union(const FlatTable& op, int type_field, std::span<const Layout> layouts, std::size_t graph_count,
+                  std::vector<std::size_t>& called) {
   const auto options = op.table(type_field + 1);
   const auto layout = std::ranges::find(layouts, op.scalar<std::uint8_t>(type_field), &Layout::member);
   if (!options || layout == layouts.end()) return;
   const auto check_graph = [&](std::uint32_t index) {
-    if (index < graph_count) return;
+    if (index < graph_count) return called.push_back(index);
     fail(ErrorKind::file, "the file is damaged: an operator calls subgraph {}, but there are {}", index, graph_count);
   };
   for (int field = 0; field < std::ssize(layout->fields); ++field) {
@@ -71,9 +72,11 @@ void verify_union(const FlatTable& op, int type_field, std::span<const Layout> l
 
 }  // namespace
 
-void verify_options(const FlatTable& op, std::size_t graph_count) {
-  verify_union(op, operator_field::options_type, first_union, graph_count);
-  verify_union(op, operator_field::second_options_type, second_union, graph_count);
+std::vector<std::size_t> read_called_graphs(const FlatTable& op, std::size_t graph_count) {
+  std::vector<std::size_t> called;
+  verify_union(op, operator_field::options_type, first_union, graph_count, called);
+  verify_union(op, operator_field::second_options_type, second_union, graph_count, called);
+  return called;
 }
 
 }  // namespace inferometer::tflite

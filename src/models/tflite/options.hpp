@@ -4,7 +4,8 @@
 
 namespace inferometer::tflite {
 
-/// Verifies the vectors, strings and subgraph indices in an Operator table's builtin options.
-void verify_options(const FlatTable& op, std::size_t graph_count);
+/// Verifies the vectors, strings and subgraph indices in an Operator table's builtin options, and returns
+/// those indices.
+std::vector<std::size_t> read_called_graphs(const FlatTable& op, std::size_t graph_count);
 
 }  // namespace inferometer::tflite

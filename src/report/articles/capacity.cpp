@@ -60,6 +60,7 @@ Grid steps_grid(const Node& result, const std::string& percentile) {
                                       !step.has("kept_up")     ? "not held"
                                       : step["kept_up"].flag() ? "too slow"
                                                                : "overloaded")});
+    if (step.has("confirms") && step["confirms"].flag()) grid.rows.back().back().text += " in a fresh process";
   }
   return grid;
 }

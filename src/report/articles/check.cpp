@@ -91,7 +91,14 @@ void add_check(Article& article, const Node& summary) {
   for (const Node& output : summary["outputs"].items()) {
     if (output.has("problem"))
       article.remarks.push_back(format("{}: {}", output["name"].text(), output["problem"].text()));
+    if (output.has("reordered") && output["reordered"].flag()) {
+      article.remarks.push_back(format("{}: the same values in another order", output["name"].text()));
+    }
   }
+  if (summary.has("scores"))
+    article.remarks.push_back(format("The classes are those of {}.", summary["scores"].text()));
+  if (!summary.items("ignored").empty())
+    article.remarks.push_back(format("Ignored: {}.", join(summary["ignored"].texts())));
   if (summary["failed_cases"].count() != 0 && summary["total_cases"].count() > 1 && summary.has("worst_case")) {
     article.remarks.push_back(format("The worst case is {}.", summary["worst_case"].text()));
   }

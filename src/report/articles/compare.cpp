@@ -37,8 +37,8 @@ StripChart ratio_chart(const Node& result, const std::vector<std::string>& label
   for (const Node& entry : result["entries"].items()) {
     Strip strip{.label = labels[chart.strips.size()], .text = describe_entry_speed(entry), .tone = entry_tone(entry)};
     if (!entry.has("error")) {
-      strip.value = entry.number("ratio");
-      strip.range = find_interval(entry, "ratio_interval");
+      strip.value = entry_ratio(entry);
+      if (strip.value) strip.range = find_interval(entry, "ratio_interval");
       if (strip.value) strip.text = format("{} {}", describe_entry_ratio(entry), strip.text);
       const std::string& verdict = entry["agreement"]["verdict"].text();
       if (verdict != "agree") strip.text += verdict == "differ" ? "; outputs differ" : "; outputs not comparable";

@@ -12,6 +12,12 @@
 namespace inferometer {
 namespace {
 
+// A cost is far larger if it is larger both by the factor and by the amount.
+constexpr double far_more_memory = 1.5;
+constexpr double telling_bytes = 20e6;
+constexpr double far_longer_load = 2;
+constexpr double telling_load_ms = 100;
+
 std::string percent(const Score& score) { return format("{:.4g}%", score.fraction() * 100); }
 
 /// The warning comes first, so that nobody stops reading at "faster".
@@ -21,13 +27,22 @@ std::string conclude_disagreement(const CompareEntry& entry, const CompareEntry&
   const CheckSummary& outputs = entry.agreement.outputs;
   const bool differs = entry.agreement.verdict == Agreement::differ;
   const std::string speed = entry.speed == Speed::inconclusive ? "" : describe_ratio(*entry.ratio);
+  if (entry.agreement.shares_weights)
+    return format("{} and {} read one weights file, so they cannot be judged", name, base);
+  if (entry.agreement.gate == Gate::undecided) {
+    return format("Nothing shows whether the outputs of {} agree with those of {}{}", name, base,
+                  speed.empty() ? "" : "; it takes " + speed);
+  }
   const auto& baseline_top1 = baseline.agreement.outputs.top1;
   const std::string accuracy = outputs.top1 && baseline_top1 ? format(". Its top-1 is {}, against {}",
                                                                       percent(*outputs.top1), percent(*baseline_top1))
                                                              : "";
+  const bool only_scores_differ = !outputs.passed && std::ranges::all_of(outputs.outputs, [&](const OutputCheck& each) {
+    return each.passed || each.name == outputs.scores;
+  });
   // A classifier's users care for its classes, which quantising leaves alone though it moves every value.
-  if (differs && !outputs.passed && outputs.requirements.empty() && outputs.cases > 1 && outputs.top1_agreement &&
-      outputs.top1_agreement->fraction() >= 0.99) {
+  if (differs && only_scores_differ && outputs.requirements.empty() && outputs.cases >= telling_cases &&
+      outputs.top1_agreement && outputs.top1_agreement->fraction() >= 0.99) {
     return format(
         "The outputs of {} differ from those of {}, but give the same class in {} of {} cases{}{}. {} that, "
         "set a pass mark such as --require 'top1_agreement>=99%'",
@@ -36,10 +51,11 @@ std::string conclude_disagreement(const CompareEntry& entry, const CompareEntry&
         outputs.top1 ? "To accept" : "If it is a classifier and you accept");
   }
   const auto unmet = std::ranges::find(outputs.requirements, false, &RequirementCheck::passed);
-  const std::string fault = differs && unmet != outputs.requirements.end()
-                                ? format("{} misses {}, so it cannot replace {}", name, unmet->text, base)
-                                : format("The outputs of {} {} those of {}, so it cannot replace it", name,
-                                         differs ? "differ from" : "cannot be compared with", base);
+  const std::string fault =
+      differs && unmet != outputs.requirements.end()
+          ? format("{} misses {}, so it cannot replace {}", name, unmet->text, base)
+          : format("The outputs of {} {} those of {}{}, so it cannot replace it", name,
+                   differs ? "differ from" : "cannot be compared with", base, describe_distance(entry));
   return fault + (speed.empty() ? "" : format(", whatever its speed ({})", speed)) + accuracy;
 }
 
@@ -47,7 +63,7 @@ std::string conclude_pair(const CompareEntry& entry, const CompareEntry& baselin
   const std::string& name = entry.subject.label;
   const std::string& base = baseline.subject.label;
   if (entry.error) return format("{} failed, so it cannot be compared with {}", name, base);
-  if (entry.agreement.verdict != Agreement::agree) return conclude_disagreement(entry, baseline);
+  if (!entry.is_sound()) return conclude_disagreement(entry, baseline);
   std::string speed;
   switch (entry.speed) {
     case Speed::faster:
@@ -62,14 +78,19 @@ std::string conclude_pair(const CompareEntry& entry, const CompareEntry& baselin
                   ? format("{} is no slower than {}, within {:.3g}%", name, base, margin * 100)
                   : format("It is not clear whether {} is as fast as {}", name, base);
   }
-  if (entry.speed != Speed::slower && !entry.is_sound()) {
-    return format("The slow runs of {} are clearly worse than those of {}, though at its best it takes {}", name, base,
-                  describe_ratio(*entry.ratio));
+  return format("{}, and the outputs {}", speed, describe_agreement(entry));
+}
+
+/// For the subjects that are marked `faster` in the table, but cannot be recommended.
+std::string describe_faster_but_unsound(std::span<const CompareEntry* const> entries, const std::string& base) {
+  std::vector<std::string> clauses;
+  for (const CompareEntry* each : entries) {
+    if (each->error || each->is_sound() || each->speed != Speed::faster) continue;
+    clauses.push_back(format("{} is faster than {}, but its outputs {}{}", each->subject.label, base,
+                             each->agreement.verdict == Agreement::differ ? "differ" : "cannot be compared",
+                             describe_distance(*each)));
   }
-  std::vector<std::string> met;
-  met.reserve(entry.agreement.outputs.requirements.size());
-  for (const RequirementCheck& each : entry.agreement.outputs.requirements) met.push_back(each.text);
-  return speed + (met.empty() ? ", and the outputs agree" : ", and the outputs meet " + join(met, " and "));
+  return join(clauses, "; ");
 }
 
 std::string conclude_group(const CompareEntry& baseline, std::vector<const CompareEntry*> others, double margin) {
@@ -78,30 +99,86 @@ std::string conclude_group(const CompareEntry& baseline, std::vector<const Compa
   if (others.empty()) return format("{} takes {}", baseline.subject.label, format_ms(baseline.latency.median_ms));
   if (others.size() == 1) return conclude_pair(*others[0], baseline, margin);
 
-  // A slower subject's slow runs are worse as a matter of course.
-  const std::size_t left_out = std::erase_if(others, [](const CompareEntry* entry) {
-    const bool agrees = !entry->error && entry->agreement.verdict == Agreement::agree;
-    return !agrees || (!entry->is_sound() && entry->speed != Speed::slower);
-  });
-  const std::string excluded = left_out == 0 ? ", and all outputs agree"
-                                             : format(", leaving out {} for failure, other outputs or worse slow runs",
-                                                      count_of(left_out, "subject"));
+  const std::string& base = baseline.subject.label;
+  const std::string unsound = describe_faster_but_unsound(others, base);
+  const bool unsure = std::ranges::any_of(
+      others, [](const CompareEntry* each) { return !each->error && each->speed == Speed::inconclusive; });
+  const std::size_t left_out = std::erase_if(others, [](const CompareEntry* each) { return !each->is_sound(); });
   std::ranges::sort(others, {}, &CompareEntry::ratio);
   const auto fastest = std::ranges::find(others, Speed::faster, &CompareEntry::speed);
-  if (fastest == others.end()) {
-    const bool unsure = std::ranges::count(others, Speed::inconclusive, &CompareEntry::speed) != 0;
-    return format("Nothing is {}faster than {}{}", unsure ? "clearly " : "", baseline.subject.label, excluded);
+  if (fastest == others.end() && !unsound.empty()) {
+    return unsound + (others.empty() ? "" : format(". Nothing else is {}faster", unsure ? "clearly " : ""));
   }
+  const bool were_compared = !others.empty() && others[0]->agreement.verdict == Agreement::agree;
+  const std::string outputs = left_out != 0   ? format(". {} failed, or {} not shown to give the same outputs",
+                                                       count_of(left_out, "subject"), left_out == 1 ? "was" : "were")
+                              : were_compared ? ", and all outputs agree"
+                                              : ", and the outputs were not compared";
+  if (fastest == others.end()) return format("Nothing is {}faster than {}{}", unsure ? "clearly " : "", base, outputs);
   const CompareEntry& best = **fastest;
   const auto rival = std::ranges::find_if(others, [&](const CompareEntry* entry) {
     return entry != &best && entry->ratio_interval && entry->ratio_interval->low <= best.ratio_interval->high;
   });
-  return format("{} is the fastest{}, taking {} {} {}{}", best.subject.label,
+  return format("{} is the fastest{}{}, taking {}{}", best.subject.label, unsound.empty() ? "" : " whose outputs agree",
                 rival != others.end() ? format(" (with {} too close to tell apart)", (*rival)->subject.label) : "",
-                describe_ratio(*best.ratio), *best.ratio < 0.5 ? "of" : "than", baseline.subject.label, excluded);
+                describe_ratio_to(*best.ratio, base), unsound.empty() ? outputs : ". " + unsound);
+}
+
+std::string describe_worst_case(const CompareEntry& entry) {
+  const auto count = std::ranges::count(entry.cases, true, &CaseRatio::worse);
+  if (count == 0) return "";
+  const CaseRatio& worst =
+      *std::ranges::max_element(entry.cases, {}, [](const CaseRatio& each) { return each.worse ? each.ratio : 0; });
+  return format(" On case {}, {} takes {}, which is clearly worse than its total{}.", worst.name, entry.subject.label,
+                describe_ratio(worst.ratio),
+                count == 1 ? "" : format("; so {}", count_of(count - 1, "other case is", "other cases are")));
 }
 
 }  // namespace
+
+std::string describe_distance(const CompareEntry& entry) {
+  double largest = 0;
+  for (const OutputCheck& output : entry.agreement.outputs.outputs) {
+    if (!output.passed && !output.reordered && output.max_abs) largest = std::max(largest, output.max_abs->error);
+  }
+  return entry.agreement.verdict == Agreement::differ && std::isnormal(largest) ? format(" by up to {:.2g}", largest)
+                                                                                : "";
+}
+
+std::string describe_drawbacks(const CompareEntry& entry, const CompareEntry& baseline) {
+  if (entry.error || baseline.error) return "";
+  const std::string& name = entry.subject.label;
+  std::string text = describe_worst_case(entry);
+  if (entry.speed != Speed::slower && entry.slow_runs && entry.slow_runs->worse) {
+    text += format(" The slowest runs of {} are clearly worse than the baseline's.", name);
+  }
+  const auto peak = static_cast<double>(entry.memory.peak_bytes);
+  const auto their_peak = static_cast<double>(baseline.memory.peak_bytes);
+  if (peak > their_peak * far_more_memory && peak > their_peak + telling_bytes) {
+    text += format(" {} needs far more memory: a peak of {}, against {}.", name, format_bytes(peak),
+                   format_bytes(their_peak));
+  }
+  const double load = entry.load.total_ms;
+  if (load > baseline.load.total_ms * far_longer_load && load > baseline.load.total_ms + telling_load_ms) {
+    text += format(" {} takes far longer to load: {}, against {}.", name, format_ms(load),
+                   format_ms(baseline.load.total_ms));
+  }
+  return text;
+}
+
+std::string describe_ratio_to(double ratio, const std::string& baseline) {
+  return format("{} {} {}", describe_ratio(ratio), ratio < 0.5 || ratio > 2 ? "of" : "than", baseline);
+}
+
+std::string describe_agreement(const CompareEntry& entry) {
+  if (entry.agreement.verdict != Agreement::agree) return "were not compared";
+  const CheckSummary& outputs = entry.agreement.outputs;
+  std::vector<std::string> met;
+  met.reserve(outputs.requirements.size());
+  for (const RequirementCheck& each : outputs.requirements)
+    met.push_back(format("{} (found {:.6g})", each.text, each.value));
+  return met.empty() ? "agree" : "meet " + join(met, " and ");
+}
 
 std::string describe_ratio(double ratio) {
   if (ratio < 0.5 || ratio > 2) return format("{} times the time", format_number(ratio));
@@ -118,7 +195,14 @@ std::string conclude(const CompareResult& result) {
   clauses.reserve(groups.size());
   for (const auto& [baseline, others] : groups)
     clauses.push_back(conclude_group(result.entries[baseline], others, result.margin));
-  return join(clauses, "; ") + ".";
+  std::string text = join(clauses, "; ") + ".";
+  for (const CompareEntry& entry : result.entries) text += describe_drawbacks(entry, result.entries[entry.baseline]);
+  const auto steered =
+      std::ranges::find_if(result.entries, [](const CompareEntry& each) { return !each.steering.empty(); });
+  if (result.gate == Gate::undecided && steered != result.entries.end()) {
+    text += format(" The gate cannot pass while {}: give real data with --input or --cases.", steered->steering);
+  }
+  return text;
 }
 
 void note_unlike_settings(CompareResult& result) {

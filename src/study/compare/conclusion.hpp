@@ -4,11 +4,22 @@
 
 namespace inferometer {
 
-/// One sentence. It recommends only a subject whose outputs agree and whose slow runs are no worse.
+/// Fewer cases than this say little of how often two classifiers agree.
+inline constexpr std::size_t telling_cases = 20;
+
+/// It recommends only a subject whose outputs agree, and accounts for every row that is marked `faster`.
 std::string conclude(const CompareResult& result);
 
 /// "12% less time", or "3.10 times the time".
 std::string describe_ratio(double ratio);
+/// "12% less time than old.onnx"
+std::string describe_ratio_to(double ratio, const std::string& baseline);
+/// What the outputs of a sound entry do: "agree", or "meet cosine>=0.99 (found 0.9993)".
+std::string describe_agreement(const CompareEntry& entry);
+/// " by up to 0.3" for outputs that differ, if a number tells how far.
+std::string describe_distance(const CompareEntry& entry);
+/// A sentence, with a space before it, for each thing that the ratio hides: a slow case, a worse tail, memory, loading.
+std::string describe_drawbacks(const CompareEntry& entry, const CompareEntry& baseline);
 
 /// Notices for what makes a pair unlike, beside what the user set out to compare.
 void note_unlike_settings(CompareResult& result);

@@ -2,8 +2,10 @@
 
 #include "accuracy/reference.hpp"
 #include "core/compare_result.hpp"
+#include "data/input_pairing.hpp"
 #include "stats/paired.hpp"
 #include "study/latency_recorder.hpp"
+#include "study/process_summary.hpp"
 #include "study/staged_subject.hpp"
 
 namespace inferometer {
@@ -12,8 +14,23 @@ namespace inferometer {
 struct TurnPlan {
   std::uint64_t lead_runs = 0;  ///< Untimed, to win the caches back from the other subjects.
   std::uint64_t timed_runs = 1;
-  Nanoseconds run_time{};
+  Nanoseconds run_time{};    ///< The mean over the cases.
   bool works_alone = false;  ///< Whether the calling thread does all the work.
+};
+
+/// What was learnt of a subject's outputs, beside how far they are from the baseline's.
+struct OutputFindings {
+  std::string obstacle;                  ///< Why they could not be compared.
+  std::set<std::string> unstable;        ///< Those that changed beyond tolerance on the same inputs.
+  std::vector<Reference> of_first_case;  ///< For later processes to repeat.
+  bool from_random_inputs = false;
+  std::string steering;  ///< Which generated values decide how much work it does.
+};
+
+/// What a worker's inputs hold.
+struct FedCase {
+  std::size_t index = 0;
+  std::vector<Shape> shapes;
 };
 
 /// One subject on its way through a comparison.
@@ -22,14 +39,24 @@ struct Contender {
   bool is_baseline = false;
   std::optional<StagedSubject> subject;
   std::unique_ptr<Worker> worker;
-  std::vector<FedInput> inputs;    ///< The case that is timed.
-  std::vector<Reference> outputs;  ///< What its first process made of that case.
+  std::optional<FedCase> fed;
+  std::vector<InputSource> input_sources;
+  std::optional<Cases> own_cases;  ///< If it cannot take the shared inputs.
+  std::vector<double> case_times;  ///< One run of each case, in nanoseconds.
+  OutputFindings outputs;
   std::vector<Notice> notices;
   TurnPlan plan;
   LatencyRecorder latency;
+  std::uint64_t timed_runs = 0;
+  std::vector<ProcessFacts> processes;
   PairedTimes against_baseline;
 
   bool is_alive() const { return !entry.error; }
+
+  void start(std::size_t padding = 0) {
+    worker = subject->start(padding);
+    fed.reset();
+  }
 
   /// Calls `step` if the subject is alive, and leaves its worker frozen. An Error costs this subject only.
   template <class Step>
@@ -47,14 +74,7 @@ struct Contender {
 
 using Field = std::vector<Contender>;
 
-/// The outputs under their names and quantisation, for others to be compared with.
-inline std::vector<Reference> as_references(const Signature& signature, std::vector<Tensor> outputs) {
-  std::vector<Reference> references;
-  references.reserve(outputs.size());
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    references.push_back({signature.outputs[i].name, std::move(outputs[i]), signature.outputs[i].quantization});
-  }
-  return references;
-}
+/// The subjects of one input size, the baseline first.
+using Members = std::vector<Contender*>;
 
 }  // namespace inferometer

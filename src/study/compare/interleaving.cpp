@@ -6,13 +6,13 @@
 #include "core/text.hpp"
 #include "stats/intervals.hpp"
 #include "study/compare/agreement.hpp"
+#include "study/compare/output_pass.hpp"
 
 namespace inferometer {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Nanoseconds usual_time_cap = 5s;
 /// The verdicts are looked at after 5, 10, 20 and 40 sets, or where the time runs out.
 constexpr std::size_t looks = 4;
 constexpr std::size_t most_sets = 40;
@@ -22,32 +22,32 @@ constexpr Nanoseconds usual_set_time = 50ms;
 constexpr std::size_t usual_rounds = 8;
 /// An interval needs this many sets, so a slow model gets them even beyond the usual cap.
 constexpr std::size_t fewest_sets = 3;
-/// Below this, preemption seldom hits a run, and watching for it would disturb the runs more.
-constexpr Nanoseconds worth_watching = 100us;
+/// An interval knows nothing of a slow run that never came. So many runs miss one in a hundred less than once in a
+/// thousand comparisons.
+constexpr std::uint64_t telling_runs = 700;
+/// A subject that is this much slower need not wait for the baseline's rare runs.
+constexpr double far_slower = 1.25;
 constexpr std::size_t most_padding = 4096;
 
 /// Where other threads help, the calling thread may be waiting for those, and that is the subject's own doing.
 bool all_work_alone(const Field& field) {
   return std::ranges::all_of(field, [](const Contender& each) {
-    const SubjectRecord& subject = each.entry.subject;
-    return !each.is_alive() ||
-           (each.plan.works_alone && subject.is_one_cpu_thread() && each.plan.run_time > worth_watching);
+    return !each.is_alive() || (each.plan.works_alone && each.entry.subject.is_one_cpu_thread());
   });
 }
 
 }  // namespace
 
-Interleaving::Interleaving(Field& field, const CompareSettings& settings, const StudyContext& context)
+Interleaving::Interleaving(Field& field, std::span<Group> groups, const CompareSettings& settings,
+                           const StudyContext& context)
     : field_(field),
+      groups_(groups),
       settings_(settings),
       context_(context),
-      order_(field.size()),
-      time_cap_(settings.timing.time.value_or(usual_time_cap)),
+      time_cap_(settings.time_cap()),
       confidence_(shared_confidence(std::ranges::count(field, false, &Contender::is_baseline),
                                     settings.timing.is_exact() ? 1 : looks)),
-      discounts_waiting_(all_work_alone(field)) {
-  std::iota(order_.begin(), order_.end(), 0);
-}
+      discounts_waiting_(all_work_alone(field)) {}
 
 void Interleaving::measure() {
   const auto start = Clock::now();
@@ -58,99 +58,149 @@ void Interleaving::measure() {
 
 void Interleaving::run_set() {
   context_.progress(format("timing: set {} of fresh processes", sets_ + 1));
-  std::ranges::shuffle(order_, random_);
-  for (const std::size_t i : order_) field_[i].attempt([&] { start(field_[i]); });
+  players_.clear();
+  for (std::size_t group = 0; group < groups_.size(); ++group) {
+    for (Contender* member : groups_[group].members) players_.push_back({member, group});
+  }
+  std::ranges::shuffle(players_, random_);
+  for (Player& player : players_) player.contender->attempt([&] { start(player); });
 
   const auto alive = std::max<std::int64_t>(std::ranges::count_if(field_, &Contender::is_alive), 1);
-  const auto& exact_runs = settings_.timing.runs;
-  std::uint64_t turn_limit = UINT64_MAX;  // exact counts need turns of one length
-  for (const Contender& each : field_) {
-    if (exact_runs && each.is_alive()) turn_limit = std::min(turn_limit, each.plan.timed_runs);
-  }
-  std::vector<std::vector<Turn>> turns(field_.size());
   const auto start = Clock::now();
   const auto spent = [&] { return (Clock::now() - start) / alive; };
-  std::uint64_t runs_left = exact_runs.value_or(UINT64_MAX);
-  for (std::size_t round = 1;; ++round) {
-    std::ranges::shuffle(order_, random_);
-    turn_limit = std::min(turn_limit, runs_left);
-    // In turns of one length, a run that is slow every nth time could always fall among the untimed ones.
-    const bool longer_lead = random_() % 2 == 0;
-    for (const std::size_t i : order_) {
-      field_[i].attempt([&] {
-        turns[i].push_back(take_turn(field_[i], std::min(field_[i].plan.timed_runs, turn_limit), longer_lead));
-      });
+  if (const auto& exact_runs = settings_.timing.runs) {
+    std::uint64_t turn_limit = *exact_runs;  // exact counts need turns of one length
+    for (const Contender& each : field_) {
+      if (each.is_alive()) turn_limit = std::min(turn_limit, each.plan.timed_runs);
     }
-    if (exact_runs) {
-      runs_left -= turn_limit;
-      if (runs_left == 0) break;
-    } else if (spent() >= set_time() &&
-               (round >= usual_rounds ||
-                spent() >= time_cap_ / static_cast<int>(settings_.timing.processes.value_or(short_sets)))) {
-      break;
+    for (std::uint64_t done = 0; done < *exact_runs; done += turn_limit) {
+      play_cases(std::min(turn_limit, *exact_runs - done), done != 0);
+    }
+  } else {
+    for (std::size_t rounds = 0, played = 1; played != 0 && (rounds == 0 || !is_set_full(spent(), rounds));) {
+      rounds += played = play_cases(UINT64_MAX, rounds != 0);
     }
   }
   measured_ += spent();
-  end_set(turns);
+  end_set();
 }
 
-void Interleaving::start(Contender& contender) {
+void Interleaving::start(Player& player) {
+  Contender& contender = *player.contender;
+  Group& group = groups_[player.group];
   const Timed timed = settings_.timing.timed;
-  contender.worker = contender.subject->start(random_() % most_padding);
-  feed(*contender.worker, contender.inputs);
-  run(contender, "first", {.timed = timed});
+  contender.start(random_() % most_padding);
+  group.cases.feed(contender, 0);
+  const auto run = [&](std::string_view phase, const BlockRequest& request) {
+    Nanoseconds first{};
+    contender.worker->run(request, [&](const Block& block) {
+      first = Nanoseconds(block.samples[0].total_ns);
+      context_.samples({contender.entry.subject.label, sets_, group.cases.at(0).name, phase}, block.samples);
+    });
+    return first;
+  };
+  const Nanoseconds first_run = run("first", {.timed = timed});
+  // Later cases' resizes are no part of loading.
+  contender.processes.push_back(
+      {.status = contender.subject->read_status(*contender.worker), .first_run_ms = to_ms(first_run)});
   // The first set gives the memory figure, which a copy of the outputs would raise.
-  if (sets_ != 0) recheck_outputs(contender, settings_.criteria);
+  if (sets_ != 0) recheck_outputs(contender, group.criteria);
   const auto& count = settings_.timing.warmup;
   if (count != 0U) {
-    run(contender, "warmup",
-        count ? BlockRequest{.min_runs = *count, .timed = timed}
-              : BlockRequest{.min_runs = 2, .min_time = 10ms, .max_time = 100ms, .timed = timed});
+    run("warmup", count ? BlockRequest{.min_runs = *count, .timed = timed}
+                        : BlockRequest{.min_runs = 2, .min_time = 10ms, .max_time = 100ms, .timed = timed});
   }
 }
 
-Turn Interleaving::take_turn(Contender& contender, std::uint64_t timed_runs, bool longer_lead) {
-  // The lead runs are in the same block, so that the timed ones follow them with no gap.
+std::size_t Interleaving::play_cases(std::uint64_t turn_limit, bool is_repeat) {
+  std::vector<std::vector<Draw>> draws;
+  std::size_t rounds = 0;
+  for (Group& group : groups_) {
+    const bool plays = !is_repeat || group.schedule->repeats();
+    const Nanoseconds sample_time = std::max(set_time(), std::min(time_cap_ / 20, usual_set_time * 5));
+    draws.push_back(plays ? group.schedule->next_cases(sets_, sample_time) : std::vector<Draw>{});
+    rounds = std::max(rounds, draws.back().size());
+  }
+  for (std::size_t round = 0; round < rounds; ++round) {
+    std::ranges::shuffle(players_, random_);
+    // In turns of one length, a run that is slow every nth time could always fall among the untimed ones.
+    const bool longer_lead = random_() % 2 == 0;
+    for (Player& player : players_) {
+      if (round >= draws[player.group].size()) continue;
+      player.contender->attempt([&] {
+        take_turn(player, draws[player.group][round], std::min(player.contender->plan.timed_runs, turn_limit),
+                  longer_lead);
+      });
+    }
+  }
+  return rounds;
+}
+
+void Interleaving::take_turn(Player& player, const Draw& draw, std::uint64_t timed_runs, bool longer_lead) {
+  Contender& contender = *player.contender;
+  SharedCases& cases = groups_[player.group].cases;
+  const bool resized = cases.feed(contender, draw.index);
+  // The lead runs are in the same block, so that the timed ones follow them with no gap. One absorbs a change of shape.
   std::uint64_t lead_left = contender.plan.lead_runs + (longer_lead && contender.plan.lead_runs != 0 ? 1 : 0);
+  if (resized) lead_left = std::max<std::uint64_t>(lead_left, 1);
   const BlockRequest request{.min_runs = lead_left + timed_runs,
                              .timed = settings_.timing.timed,
                              .pause = settings_.timing.pause,
-                             .watch_queue = discounts_waiting_};
-  std::vector<double> times;
+                             .watch_after = discounts_waiting_ ? std::optional(lead_left) : std::nullopt};
+  const std::string& name = cases.at(draw.index).name;
+  double total = 0;
+  double slowest = 0;
   contender.worker->run(request, [&](Block block) {
     const auto lead = static_cast<std::ptrdiff_t>(std::min<std::uint64_t>(lead_left, block.samples.size()));
     lead_left -= lead;
-    context_.samples({contender.entry.subject.label, sets_, "", "lead"}, std::span(block.samples).first(lead));
+    context_.samples({contender.entry.subject.label, sets_, name, "lead"}, std::span(block.samples).first(lead));
     block.cpu -= block.cpu * lead / std::ssize(block.samples);
     block.samples.erase(block.samples.begin(), block.samples.begin() + lead);
-    context_.samples({contender.entry.subject.label, sets_, "", "timed"}, block.samples);
-    contender.latency.add(block);
+    context_.samples({contender.entry.subject.label, sets_, name, draw.extra ? "extra" : "timed"}, block.samples);
+    if (!draw.extra) contender.latency.add(block);
     for (const Sample& sample : block.samples) {
-      times.push_back(static_cast<double>(std::max<std::int64_t>(sample.total_ns - sample.queued_ns, 1)));
+      total += static_cast<double>(sample.total_ns);
+      slowest = std::max(slowest, static_cast<double>(sample.total_ns - block.lost.count()));
     }
+    total -= static_cast<double>(block.lost.count());
   });
-  return {std::ranges::min(times), mean_of(times), std::ranges::max(times)};
+  const double mean = std::max(total / static_cast<double>(timed_runs), 1.0);
+  player.turns.push_back(
+      {.mean = mean, .slowest = std::max(slowest, mean), .case_index = draw.index, .weight = draw.weight});
+  if (!draw.extra) contender.timed_runs += timed_runs;
 }
 
-void Interleaving::run(Contender& contender, std::string_view phase, const BlockRequest& request) {
-  contender.worker->run(request, [&](const Block& block) {
-    context_.samples({contender.entry.subject.label, sets_, "", phase}, block.samples);
+bool Interleaving::is_set_full(Nanoseconds spent, std::size_t rounds) const {
+  const auto planned_sets = static_cast<int>(settings_.timing.processes.value_or(short_sets));
+  if (spent < set_time()) return false;
+  if (spent >= time_cap_ / planned_sets) return true;
+  // The planned sets together are to reach the runs or the time that a verdict waits for.
+  const int done = std::min(static_cast<int>(sets_) + 1, planned_sets);
+  const bool has_runs = std::ranges::all_of(field_, [&](const Contender& each) {
+    return !each.is_alive() || each.timed_runs * planned_sets >= telling_runs * done;
   });
+  return rounds >= usual_rounds && (has_runs || measured_ + spent >= telling_time() * done / planned_sets);
 }
 
-void Interleaving::end_set(const std::vector<std::vector<Turn>>& turns) {
-  for (std::size_t i = 0; i < field_.size(); ++i) {
-    Contender& each = field_[i];
+void Interleaving::end_set() {
+  for (Player& player : players_) {
+    Contender& each = *player.contender;
     each.attempt([&] {
       if (sets_ == 0) {
         each.subject->read_status(*each.worker);
+        const std::uint64_t peak_of_all_cases = each.entry.memory.peak_bytes;
         each.entry.memory = each.worker->memory();
+        each.entry.memory.peak_bytes = std::max(each.entry.memory.peak_bytes, peak_of_all_cases);
       }
+      each.processes.back().unload_ms = to_ms(each.worker->unload());
       each.worker.reset();
       each.latency.end_process();
-      if (!each.is_baseline) each.against_baseline.add_set(turns[i], turns[each.entry.baseline]);
+      if (each.is_baseline) return;
+      const auto baseline = std::ranges::find(players_, &groups_[player.group].baseline(), &Player::contender);
+      each.against_baseline.add_set(player.turns, baseline->turns);
     });
   }
+  for (const Group& group : groups_) judge_agreement(group.members, group.criteria);
   ++sets_;
 }
 
@@ -162,26 +212,37 @@ Nanoseconds Interleaving::set_time() const {
   return sets_ < short_sets ? usual : std::max(usual, (time_cap_ - measured_) / static_cast<int>(most_sets - sets_));
 }
 
-bool Interleaving::is_decided() const {
+Nanoseconds Interleaving::telling_time() const { return std::min(time_cap_, CompareSettings::usual_time_cap) / 2; }
+
+bool Interleaving::is_decided(const Group& group, const Contender& member) const {
+  if (member.is_baseline || !member.is_alive() || !group.baseline().is_alive()) return true;
+  if (settings_.gate && member.entry.agreement.gate == Gate::fail) return true;
   const double margin = settings_.margin;
-  return std::ranges::all_of(field_, [&](const Contender& each) {
-    if (each.is_baseline || !each.is_alive() || !field_[each.entry.baseline].is_alive()) return true;
-    const auto interval = each.against_baseline.interval(confidence_);
-    const Gate gate = speed_gate(interval, margin);
-    if (gate == Gate::fail || (settings_.gate && each.entry.agreement.verdict != Agreement::agree)) return true;
-    if (each.against_baseline.slow_runs_in_doubt(margin, confidence_)) return false;
-    return settings_.gate ? gate == Gate::pass : speed_verdict(interval, margin) != Speed::inconclusive;
-  });
+  const auto interval = group.interval(member, confidence_);
+  if (interval && interval->low > far_slower + margin) return true;
+  const bool has_runs = std::min(member.timed_runs, group.baseline().timed_runs) >= telling_runs;
+  if (!has_runs && measured_ < telling_time()) return false;
+  return settings_.gate ? speed_gate(interval, margin) != Gate::undecided
+                        : speed_verdict(interval, margin) != Speed::inconclusive;
 }
 
 bool Interleaving::wants_set(Nanoseconds elapsed) const {
   const TimingSettings& timing = settings_.timing;
   if (timing.is_exact()) return sets_ < timing.processes.value_or(1);
-  if (sets_ == most_sets || (is_planned_look(sets_) && is_decided())) return false;
+  std::size_t step = 1;
+  bool decided = is_planned_look(sets_);
+  for (const Group& group : groups_) {
+    step = std::lcm(step, group.schedule->sets_per_pass());
+    for (const Contender* member : group.members) decided = decided && is_decided(group, *member);
+  }
+  if (sets_ % step != 0) return true;
+  if (sets_ == most_sets || decided) return false;
   if (sets_ < fewest_sets && !timing.time) return true;
   // Loading is not measuring, but a user will not wait for it for ever.
-  const bool loading_too_long = sets_ >= 5 && elapsed > 6 * std::max(time_cap_, usual_time_cap) * std::ssize(field_);
-  return !loading_too_long && measured_ + measured_ / static_cast<int>(sets_) <= time_cap_ + time_cap_ / 10;
+  const bool loading_too_long =
+      sets_ >= 5 && elapsed > 6 * std::max(time_cap_, CompareSettings::usual_time_cap) * std::ssize(field_);
+  return !loading_too_long &&
+         measured_ * static_cast<int>(sets_ + step) / static_cast<int>(sets_) <= time_cap_ + time_cap_ / 10;
 }
 
 }  // namespace inferometer

@@ -1,6 +1,7 @@
 #include "study/compare/turn_plan.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "stats/intervals.hpp"
 
@@ -11,6 +12,8 @@ using namespace std::chrono_literals;
 
 // Short turns keep the two sides of a pair close in time, which is what cancels the machine's drift.
 constexpr Nanoseconds shortest_turn = 1ms;
+/// Within this, a turn has twice as many timed runs as lead runs, so that most of the time goes to measuring.
+constexpr Nanoseconds longest_turn = 10ms;
 /// Beyond this, one run is a turn.
 constexpr Nanoseconds long_run = 10ms;
 /// Beyond this, refilling the caches is too small a part of a run to be worth trial turns.
@@ -19,7 +22,7 @@ constexpr int trial_rounds = 5;
 constexpr BlockRequest short_trial{.min_runs = 2, .max_runs = 10, .min_time = 15ms};
 /// Weights that only just fit the last cache can take dozens of runs to come back into it.
 constexpr BlockRequest long_trial{.min_runs = 2, .max_runs = 60, .min_time = 80ms};
-/// A run within this of its turn's fastest has the caches to itself again.
+/// A run within this of its turn's last ones has the caches to itself again.
 constexpr double settled = 1.015;
 
 using Trial = std::vector<double>;
@@ -42,23 +45,25 @@ std::uint64_t runs_to_settle(const std::vector<Trial>& trials) {
     std::vector<double> excesses;
     for (const Trial& times : trials) {
       const auto so_far = std::span(times).first(std::min(position + 1, times.size()));
-      excesses.push_back(std::ranges::min(so_far) / std::ranges::min(times));
+      // The fastest run is one of luck, which on a noisy machine takes dozens of runs to match.
+      const double usual = median_of({times.end() - (std::ssize(times) + 2) / 3, times.end()});
+      excesses.push_back(std::ranges::min(so_far) / usual);
     }
     if (median_of(excesses) <= settled) return position;
   }
 }
 
 /// Sets each subject's lead from rounds of these trial turns.
-void try_turns(Field& field, std::vector<BlockRequest> requests, Timed timed) {
-  std::vector<std::vector<Trial>> trials(field.size());
+void try_turns(const Members& members, std::vector<BlockRequest> requests, Timed timed) {
+  std::vector<std::vector<Trial>> trials(members.size());
   for (int round = 0; round < trial_rounds; ++round) {
-    for (std::size_t i = 0; i < field.size(); ++i) {
+    for (std::size_t i = 0; i < members.size(); ++i) {
       requests[i].timed = timed;
-      if (field[i].plan.run_time > very_long_run) continue;
-      field[i].attempt([&] { trials[i].push_back(take_trial(field[i], requests[i])); });
+      if (members[i]->plan.run_time > very_long_run) continue;
+      members[i]->attempt([&] { trials[i].push_back(take_trial(*members[i], requests[i])); });
     }
   }
-  for (std::size_t i = 0; i < field.size(); ++i) field[i].plan.lead_runs = runs_to_settle(trials[i]);
+  for (std::size_t i = 0; i < members.size(); ++i) members[i]->plan.lead_runs = runs_to_settle(trials[i]);
 }
 
 /// Whether it was still getting faster in the second half of a short trial.
@@ -67,45 +72,85 @@ bool needs_long_trial(const TurnPlan& plan) {
          (plan.lead_runs > 1 && plan.lead_runs * plan.run_time > short_trial.min_time / 2);
 }
 
-/// The fastest of more runs is faster by luck alone, so subjects that may end near each other get equal turns.
-void equalise(Field& field) {
+void find_leads(const Members& members, Timed timed) {
+  std::vector<BlockRequest> requests(members.size(), short_trial);
+  try_turns(members, requests, timed);
+  for (std::size_t i = 0; i < members.size(); ++i) {
+    if (needs_long_trial(members[i]->plan)) requests[i] = long_trial;
+  }
+  if (std::ranges::any_of(members, needs_long_trial, &Contender::plan)) try_turns(members, requests, timed);
+}
+
+/// Subjects that may end near each other get equal turns, so that what is left of cold caches weighs the same on both.
+bool is_near(const Contender& member, const Contender& baseline) {
+  const auto [shorter, longer] = std::minmax(member.plan.run_time, baseline.plan.run_time);
+  return member.is_alive() && baseline.is_alive() && longer <= 2 * shorter;
+}
+
+void equalise_leads(const Members& members) {
+  TurnPlan& baseline = members[0]->plan;
   for (int pass = 0; pass < 2; ++pass) {
-    for (Contender& each : field) {
-      Contender& baseline = field[each.entry.baseline];
-      const auto [shorter, longer] = std::minmax(each.plan.run_time, baseline.plan.run_time);
-      if (!each.is_alive() || !baseline.is_alive() || longer > 2 * shorter) continue;
-      each.plan.lead_runs = baseline.plan.lead_runs = std::max(each.plan.lead_runs, baseline.plan.lead_runs);
-      each.plan.timed_runs = baseline.plan.timed_runs;
+    for (Contender* each : members) {
+      if (is_near(*each, *members[0]))
+        each->plan.lead_runs = baseline.lead_runs = std::max(each->plan.lead_runs, baseline.lead_runs);
     }
   }
 }
 
+std::uint64_t count_timed_runs(const TurnPlan& plan, Nanoseconds most_time) {
+  if (plan.run_time > long_run) return 1;
+  const Nanoseconds run = std::max(plan.run_time, Nanoseconds(100));
+  const Nanoseconds turn =
+      std::clamp(run * static_cast<std::int64_t>(2 * plan.lead_runs + 1), shortest_turn, longest_turn);
+  return std::max<std::int64_t>(2, std::min(turn, most_time) / run);
+}
+
+std::size_t median_case(const std::vector<double>& times) {
+  std::vector<std::size_t> order(times.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto middle = order.begin() + std::ssize(order) / 2;
+  std::ranges::nth_element(order, middle, {}, [&](std::size_t i) { return times[i]; });
+  return *middle;
+}
+
 }  // namespace
 
-void plan_turns(Field& field, const TimingSettings& timing) {
-  const Timed timed = timing.timed;
-  for (Contender& each : field) {
-    each.plan.run_time = Nanoseconds::max();
-    each.attempt([&] {
-      feed(*each.worker, each.inputs);
-      take_trial(each, *warmup_request(std::nullopt, timed));
+double time_one_run(Worker& worker, Timed timed) {
+  std::int64_t time = 0;
+  worker.run({.timed = timed, .watch_after = 0},
+             [&](const Block& block) { time = block.samples[0].total_ns - block.lost.count(); });
+  return static_cast<double>(std::max<std::int64_t>(time, 1));
+}
+
+void plan_turns(const Members& members, SharedCases& cases, const CompareSettings& settings) {
+  const Timed timed = settings.timing.timed;
+  for (Contender* each : members) {
+    each->plan.run_time = Nanoseconds::max();
+    each->attempt([&] {
+      cases.feed(*each, median_case(each->case_times));
+      take_trial(*each, *warmup_request(std::nullopt, timed));
     });
   }
-  if (timing.pause > 0ns) return;  // a run after a rest is meant to be cold, so each is a turn
-  std::vector<BlockRequest> requests(field.size(), short_trial);
-  try_turns(field, requests, timed);
-  for (std::size_t i = 0; i < field.size(); ++i) {
-    if (needs_long_trial(field[i].plan)) requests[i] = long_trial;
-  }
-  if (std::ranges::any_of(field, needs_long_trial, &Contender::plan)) try_turns(field, requests, timed);
+  const bool rests = settings.timing.pause > 0ns;  // a run after a rest is meant to be cold, so each is a turn
+  if (!rests) find_leads(members, timed);
 
-  for (Contender& each : field) {
-    TurnPlan& plan = each.plan;
-    if (!each.is_alive() || plan.run_time > long_run) continue;
-    plan.lead_runs = std::max<std::uint64_t>(plan.lead_runs, 1);
-    plan.timed_runs = std::max<std::uint64_t>(2, shortest_turn / std::max(plan.run_time, Nanoseconds(100)));
+  for (Contender* each : members) {
+    if (!each->is_alive()) continue;
+    TurnPlan& plan = each->plan;
+    const std::vector<double>& times = each->case_times;
+    plan.run_time = std::chrono::round<Nanoseconds>(plan.run_time * (mean_of(times) / times[median_case(times)]));
+    if (!rests && plan.run_time <= long_run) plan.lead_runs = std::max<std::uint64_t>(plan.lead_runs, 1);
   }
-  equalise(field);
+  if (rests) return;
+  equalise_leads(members);
+  // Many cases get shorter turns, so that there is time for all of them.
+  const Nanoseconds time_for_a_case = settings.time_cap() / 20 / static_cast<std::int64_t>(cases.size());
+  for (Contender* each : members) {
+    if (!each->is_alive()) continue;
+    each->plan.timed_runs = is_near(*each, *members[0]) && !each->is_baseline
+                                ? members[0]->plan.timed_runs
+                                : count_timed_runs(each->plan, time_for_a_case);
+  }
 }
 
 }  // namespace inferometer

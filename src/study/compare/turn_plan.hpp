@@ -1,10 +1,15 @@
 #pragma once
 
-#include "study/compare/contender.hpp"
+#include "study/compare.hpp"
+#include "study/compare/shared_cases.hpp"
 
 namespace inferometer {
 
-/// Lets the subjects, whose workers have run, take a few trial turns, and from those sets each one's TurnPlan.
-void plan_turns(Field& field, const TimingSettings& timing);
+/// Lets the members, whose workers have run every case, take a few trial turns, and from those sets each one's
+/// TurnPlan.
+void plan_turns(const Members& members, SharedCases& cases, const CompareSettings& settings);
+
+/// In nanoseconds, less any time that the machine kept the run from its CPU.
+double time_one_run(Worker& worker, Timed timed);
 
 }  // namespace inferometer

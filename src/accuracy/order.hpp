@@ -1,0 +1,13 @@
+#pragma once
+
+#include "accuracy/reference.hpp"
+#include "core/check_result.hpp"
+
+namespace inferometer {
+
+/// Whether the output holds the reference's values in another order along one axis, as an unsorted TopK may.
+/// Both have as many elements, all finite numbers.
+bool is_reordered(const Tensor& output, const std::optional<Quantization>& quantization, const Reference& reference,
+                  Tolerance tolerance);
+
+}  // namespace inferometer

@@ -1,0 +1,98 @@
+#include "study/compare/case_schedule.hpp"
+
+#include <algorithm>
+
+#include "study/compare/turn_plan.hpp"
+
+namespace inferometer {
+namespace {
+
+/// A sample of this many shows its own spread. A smaller one can consist of like cases by chance.
+constexpr std::ptrdiff_t telling_sample = 200;
+
+/// What reading a case and handing it over costs each member. The quickest of a few is free of stalls.
+Nanoseconds feeding_time(const Members& members, SharedCases& cases) {
+  constexpr std::size_t tries = 3;
+  if (cases.size() == 1) return {};
+  Nanoseconds least = Nanoseconds::max();
+  for (std::size_t i = 0; i < tries; ++i) {
+    const auto start = Clock::now();
+    for (Contender* each : members) {
+      each->fed.reset();
+      each->attempt([&] { cases.feed(*each, i * cases.size() / tries); });
+    }
+    least = std::min(least, (Clock::now() - start) / std::ssize(members));
+  }
+  return least;
+}
+
+Nanoseconds mean_round_time(const Members& members, SharedCases& cases, Nanoseconds pause) {
+  const Nanoseconds feeding = feeding_time(members, cases);
+  Nanoseconds total{};
+  std::int64_t alive = 0;
+  for (const Contender* each : members) {
+    if (!each->is_alive()) continue;
+    // Half of the turns have a further lead run, and so does one that changes a shape.
+    const auto half_runs = static_cast<std::int64_t>(2 * (each->plan.lead_runs + each->plan.timed_runs) + 1);
+    total += (each->plan.run_time + pause) * half_runs / 2;
+    ++alive;
+  }
+  return 2 * feeding + total / std::max<std::int64_t>(alive, 1) +
+         Nanoseconds(1);  // asking for runs costs about as much
+}
+
+std::vector<std::size_t> strata_of(const Members& members, std::size_t cases, double margin) {
+  if (!members[0]->is_alive()) return std::vector<std::size_t>(cases);
+  CaseTimes times;
+  for (const Contender* each : members) {
+    if (each->is_alive()) times.push_back(each->case_times);
+  }
+  return find_strata(times, margin);
+}
+
+/// One run can meet a stall, and a case that stood out by chance would thin out the samples of those that really do.
+std::vector<std::size_t> confirmed_strata(const Members& members, SharedCases& cases, const CompareSettings& settings) {
+  const std::vector<std::size_t> suspected = strata_of(members, cases.size(), settings.margin);
+  for (std::size_t index = 0; index < cases.size(); ++index) {
+    if (suspected[index] == 0) continue;
+    for (Contender* each : members) {
+      each->attempt([&] {
+        cases.feed(*each, index);
+        for (int run = 0; run < 2; ++run) {
+          each->case_times[index] =
+              std::min(each->case_times[index], time_one_run(*each->worker, settings.timing.timed));
+        }
+      });
+    }
+  }
+  return strata_of(members, cases.size(), settings.margin);
+}
+
+}  // namespace
+
+CaseSchedule::CaseSchedule(const Members& members, SharedCases& cases, const CompareSettings& settings)
+    : size_(cases.size()), round_time_(mean_round_time(members, cases, settings.timing.pause)) {
+  const TimingSettings& timing = settings.timing;
+  const double share_of_time = to_ms(round_time_) * static_cast<double>(size_) / to_ms(settings.time_cap());
+  const std::size_t sets = timing.processes.value_or(share_of_time > 0.5 && size_ >= 10 ? 10 : 5);
+  const bool each_set_has_time = share_of_time * static_cast<double>(timing.processes.value_or(10)) <= 1;
+  if (!timing.runs && !each_set_has_time && size_ >= std::max<std::size_t>(sets, 2)) {
+    samples_ = share_of_time > 1;
+    sets_per_pass_ = samples_ ? 1 : sets;
+  }
+  sampler_.emplace(repeats() ? std::vector<std::size_t>(size_) : confirmed_strata(members, cases, settings),
+                   std::random_device{}());
+}
+
+std::vector<Draw> CaseSchedule::next_cases(std::size_t set, Nanoseconds set_time) {
+  if (samples_) return sampler_->draw(std::clamp<std::size_t>(set_time / round_time_, 1, size_));
+  const std::size_t part = set % sets_per_pass_;
+  return sampler_->draw(size_ * (part + 1) / sets_per_pass_ - size_ * part / sets_per_pass_);
+}
+
+double CaseSchedule::least_error(const Contender& member, const Contender& baseline) const {
+  if (!samples_ || std::ranges::count(sampler_->drawn(), true) >= telling_sample) return 0;
+  return sampling_error(member.case_times, baseline.case_times, sampler_->strata(), sampler_->drawn());
+}
+
+}  // namespace inferometer

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "stats/case_sampling.hpp"
+#include "study/compare.hpp"
+#include "study/compare/shared_cases.hpp"
+
+namespace inferometer {
+
+/// Which cases each set of processes times: all of them, its part of them, or a sample if they are too many for the
+/// time.
+class CaseSchedule {
+ public:
+  /// The members have workers and planned turns.
+  CaseSchedule(const Members& members, SharedCases& cases, const CompareSettings& settings);
+
+  /// Whether a set can go through all cases again and again.
+  bool repeats() const { return sets_per_pass_ == 1 && !samples_; }
+  /// Measuring ends only after a multiple of this many sets, so that every case is timed equally often.
+  std::size_t sets_per_pass() const { return sets_per_pass_; }
+
+  std::vector<Draw> next_cases(std::size_t set, Nanoseconds set_time);
+  /// The least relative error that the ratio can have, given the cases that were not timed.
+  double least_error(const Contender& member, const Contender& baseline) const;
+  bool stands_out(std::size_t index) const { return sampler_->strata()[index] != 0; }
+
+ private:
+  std::size_t size_;
+  Nanoseconds round_time_;  ///< For each subject.
+  std::size_t sets_per_pass_ = 1;
+  bool samples_ = false;
+  std::optional<CaseSampler> sampler_;
+};
+
+}  // namespace inferometer

@@ -1,0 +1,231 @@
+#include "study/compare/output_pass.hpp"
+
+#include <algorithm>
+
+#include "accuracy/judge.hpp"
+#include "core/errors.hpp"
+#include "core/exit_code.hpp"
+#include "study/compare/conclusion.hpp"
+#include "study/compare/turn_plan.hpp"
+#include "study/output_notices.hpp"
+
+namespace inferometer {
+namespace {
+
+/// An output that differs is tried again on the baseline in so many cases, since a random one can repeat by chance.
+constexpr int most_doubts = 5;
+
+/// The outputs under their names, for others to be compared with.
+std::vector<Reference> as_references(const StagedSubject& subject, std::vector<Tensor> outputs) {
+  const std::vector<Precision> precisions = subject.output_precisions();
+  std::vector<Reference> references;
+  references.reserve(outputs.size());
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const TensorInfo& info = subject.signature().outputs[i];
+    references.push_back({.name = info.name,
+                          .tensor = std::move(outputs[i]),
+                          .quantization = info.quantization,
+                          .precision = precisions[i]});
+  }
+  return references;
+}
+
+void note_changes(Contender& contender, const std::vector<Reference>& before, Criteria criteria) {
+  std::erase_if(criteria.requirements, std::mem_fn(&Requirement::is_about_classes));  // they say nothing of one case
+  Judge judge(std::move(criteria), contender.subject->signature().outputs, contender.subject->output_precisions());
+  const CaseCheck repeat = judge.add_case("", contender.worker->read_outputs(), {.references = before, .scores = ""});
+  for (const OutputCheck& output : repeat.outputs) {
+    if (!output.passed) contender.outputs.unstable.insert(output.name);
+  }
+}
+
+void note_few_cases(std::span<const Requirement> requirements, std::size_t cases, std::vector<Notice>& notices) {
+  for (const Requirement& each : requirements) {
+    if (cases >= telling_cases || !each.is_about_classes()) continue;
+    notices.push_back({"few_cases", format("{} is judged on {}, which says little. Give real data with --cases.",
+                                           each.text, count_of(cases, "case"))});
+  }
+}
+
+class OutputPass {
+ public:
+  OutputPass(Group& group, Timed timed)
+      : group_(group),
+        members_(group.members),
+        baseline_(group.baseline()),
+        cases_(group.cases),
+        criteria_(group.criteria),
+        timed_(timed),
+        extents_(cases_.size_with_variants(), [this](std::size_t index) { return read_baseline(index); }),
+        states_(members_.size()) {}
+
+  void run(const StudyContext& context) {
+    for (std::size_t index = 0; index < cases_.size_with_variants(); ++index) {
+      context.progress(format("comparing outputs: case {} of {}", index + 1, cases_.size_with_variants()));
+      compare_case(index);
+      if (index + 1 == cases_.size() && index != 0) note_peak_memory();
+    }
+    for (std::size_t i = 0; i < members_.size(); ++i) {
+      if (members_[i]->is_alive()) conclude(*members_[i], states_[i]);
+    }
+  }
+
+ private:
+  struct State {
+    std::optional<Judge> judge;
+    ConstantOutputWatch watch;
+    std::uint64_t most_output_bytes = 0;
+  };
+
+  void compare_case(std::size_t index) {
+    const Case& shared = cases_.at(index);
+    const std::string name = shared.name;
+    if (cases_.is_collection()) group_.case_names.push_back(name);
+    Answers answers{.label = shared.label,
+                    .needs_scores = std::ranges::any_of(criteria_.requirements, &Requirement::is_about_classes)};
+    for (std::size_t i = 0; i < members_.size(); ++i) {
+      Contender& member = *members_[i];
+      std::optional<std::vector<Tensor>> outputs = run_case(member, index);
+      if (!outputs && member.is_baseline && index >= cases_.size()) return;
+      if (!outputs) continue;
+      observe(member, states_[i], index, *outputs);
+      if (member.is_baseline) {
+        states_[i].judge->add_case(name, *outputs, answers);
+        answers.scores = states_[i].judge->scored_output();
+        answers.needs_scores = false;
+        answers.references = as_references(*member.subject, std::move(*outputs));
+      } else if (is_comparable(member)) {
+        judge_case(member, *states_[i].judge, {name, index}, *outputs, answers);
+      }
+    }
+  }
+
+  /// Nothing if the member has failed, or if this is a variant that it or the baseline cannot take.
+  std::optional<std::vector<Tensor>> run_case(Contender& member, std::size_t index) {
+    std::optional<std::vector<Tensor>> outputs;
+    member.attempt([&] {
+      try {
+        cases_.feed(member, index);
+        const double time = time_one_run(*member.worker, timed_);
+        if (index == member.case_times.size() && index < cases_.size()) member.case_times.push_back(time);
+        outputs = member.worker->read_outputs();
+      } catch (const Error& error) {
+        // The values and sizes of a variant are our own choice.
+        const bool is_refusal =
+            exit_code_of(error.kind()) == refused || (member.is_baseline && error.kind() == ErrorKind::runtime);
+        if (index < cases_.size() || !is_refusal) throw;
+      }
+    });
+    return outputs;
+  }
+
+  std::vector<Reference> read_baseline(std::size_t index) {
+    auto outputs = run_case(baseline_, index);
+    return outputs ? as_references(*baseline_.subject, std::move(*outputs)) : std::vector<Reference>{};
+  }
+
+  void observe(Contender& member, State& state, std::size_t index, const std::vector<Tensor>& outputs) {
+    if (index == 0) observe_first_case(member, state, outputs);
+    if (cases_.size_with_variants() == 1 || member.own_cases) return;
+    state.watch.add_inputs(cases_.at(index).inputs);
+    state.watch.add_outputs(outputs);
+    std::uint64_t bytes = 0;
+    for (const Tensor& output : outputs) bytes += output.bytes().size();
+    state.most_output_bytes = std::max(state.most_output_bytes, bytes);
+  }
+
+  void observe_first_case(Contender& member, State& state, const std::vector<Tensor>& outputs) {
+    StagedSubject& subject = *member.subject;
+    member.attempt([&] {
+      const std::vector<FedInput> inputs = cases_.inputs_for(member, 0);
+      member.entry.inputs = describe_inputs(subject.signature(), inputs, cases_.size());
+      member.outputs.from_random_inputs = std::ranges::any_of(inputs, &FedInput::random);
+      member.outputs.steering = subject.describe_steering(inputs);
+      subject.read_status(*member.worker);  // the precision is known only once the model has run
+      member.outputs.of_first_case = as_references(subject, outputs);
+      member.case_times[0] = time_one_run(*member.worker, timed_);  // a process's first run is no measure of its case
+      recheck_outputs(member, criteria_);
+    });
+    // The baseline is only scored against the labels.
+    state.judge.emplace(
+        member.is_baseline ? Criteria{.scores = criteria_.scores, .ignored = criteria_.ignored} : criteria_,
+        subject.signature().outputs, subject.output_precisions(), &extents_);
+  }
+
+  bool is_comparable(Contender& member) const {
+    std::string& obstacle = member.outputs.obstacle;
+    if (obstacle.empty() && !baseline_.is_alive()) obstacle = "the baseline failed";
+    if (obstacle.empty() && baseline_.own_cases) obstacle = "it does not take the same inputs as the baseline";
+    return obstacle.empty();
+  }
+
+  void judge_case(Contender& member, Judge& judge, const std::pair<std::string, std::size_t>& which,
+                  const std::vector<Tensor>& outputs, const Answers& answers) {
+    CaseCheck check;
+    try {
+      check = judge.add_case(which.first, outputs, answers);
+    } catch (const Error& error) {
+      member.outputs.obstacle = error.what();
+    }
+    const bool doubts_baseline = std::ranges::any_of(check.outputs, [&](const OutputCheck& output) {
+      return !output.passed && !baseline_.outputs.unstable.contains(output.expected_name) &&
+             ++doubts_[output.expected_name] <= most_doubts;
+    });
+    if (!doubts_baseline) return;
+    baseline_.attempt([&] {
+      cases_.feed(baseline_, which.second);
+      baseline_.worker->run({});
+      note_changes(baseline_, answers.references, criteria_);
+    });
+  }
+
+  /// No timed process need meet the case that takes the most memory. The copy of the outputs is ours.
+  void note_peak_memory() {
+    for (std::size_t i = 0; i < members_.size(); ++i) {
+      members_[i]->attempt([&] {
+        const std::uint64_t peak = members_[i]->worker->memory().peak_bytes;
+        members_[i]->entry.memory.peak_bytes = peak - std::min(peak, states_[i].most_output_bytes);
+      });
+    }
+  }
+
+  void conclude(Contender& member, const State& state) {
+    AgreementRecord& agreement = member.entry.agreement;
+    agreement.inputs = cases_.describe_pairing(member, baseline_);
+    for (const Notice& notice : member.own_cases ? member.own_cases->notices() : cases_.notices()) {
+      add_notice(member.notices, notice);
+    }
+    if (!member.is_baseline && !member.outputs.obstacle.empty()) return;
+    agreement.outputs = state.judge->summary();
+    if (!criteria_.ignores_all && members_.size() > 1) state.watch.add_notice(member.notices);
+    if (member.is_baseline) return;
+    add_output_notices(agreement.outputs, criteria_, member.notices);
+    note_few_cases(criteria_.requirements, agreement.outputs.cases, member.notices);
+    const std::vector<std::string> unchecked = state.judge->unchecked_outputs();
+    // An output that is ignored under the baseline's name has no reference either.
+    if (unchecked.empty() || !criteria_.ignored.empty()) return;
+    member.notices.push_back(
+        {"unchecked_outputs", format("{} has outputs that the baseline lacks, and that nothing was compared with: {}.",
+                                     member.entry.subject.label, join(unchecked))});
+  }
+
+  Group& group_;
+  const Members& members_;
+  Contender& baseline_;
+  SharedCases& cases_;
+  const Criteria& criteria_;
+  Timed timed_;
+  OverallExtents extents_;
+  std::vector<State> states_;
+  std::map<std::string, int> doubts_;
+};
+
+}  // namespace
+
+void run_output_pass(Group& group, Timed timed, const StudyContext& context) { OutputPass(group, timed).run(context); }
+
+void recheck_outputs(Contender& contender, const Criteria& criteria) {
+  if (!criteria.ignores_all) note_changes(contender, contender.outputs.of_first_case, criteria);
+}
+
+}  // namespace inferometer

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "study/compare/group.hpp"
+
+namespace inferometer {
+
+/// Runs every case on the members, which have workers. Fills in each one's inputs, the differences from the baseline's
+/// outputs, its other OutputFindings and its `case_times`, and the group's case names. A fault in the data or the
+/// criteria is thrown.
+void run_output_pass(Group& group, Timed timed, const StudyContext& context);
+
+/// Notes as unstable the outputs of the worker's last run, on the first case, that are not those of the output pass.
+void recheck_outputs(Contender& contender, const Criteria& criteria);
+
+}  // namespace inferometer

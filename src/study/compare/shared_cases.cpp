@@ -1,0 +1,95 @@
+#include "study/compare/shared_cases.hpp"
+
+#include <algorithm>
+
+#include "core/errors.hpp"
+
+namespace inferometer {
+namespace {
+
+const std::vector<TensorInfo>& inputs_of(const Contender& member) { return member.subject->signature().inputs; }
+
+bool can_share(std::span<const FedInput> fed, const Contender& from, const Contender& to) try {
+  std::vector<Notice> unused;
+  carry_over(fed, inputs_of(from), inputs_of(to), pair_inputs(fed, inputs_of(from), inputs_of(to)), unused);
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
+}  // namespace
+
+// Data is read for the baseline. But values that we choose freely are made for a quantised subject that takes the same
+// inputs, if there is one, so that they lie in its range and on its steps.
+SharedCases::SharedCases(const Members& members, const DataSettings& data)
+    : data_(&data),
+      source_(*std::ranges::find_if(members, &Contender::is_alive)),
+      cases_(source_->subject->open_cases(data)) {
+  const bool free =
+      !is_collection() && data.inputs.empty() && data.shapes.empty() && data.ranges.empty() && data.dims.empty();
+  const auto is_quantised = [](const TensorInfo& input) { return input.quantization.has_value(); };
+  for (Contender* member : members) {
+    if (!free || !member->is_alive() || std::ranges::none_of(inputs_of(*member), is_quantised)) continue;
+    Cases own = member->subject->open_cases(data);
+    if (!can_share(own.load(0, false).inputs, *member, *source_)) continue;  // it is unrelated, as its row will say
+    cases_.emplace(std::move(own));
+    source_ = member;
+    break;
+  }
+}
+
+const Case& SharedCases::at(std::size_t index) {
+  if (!loaded_ || loaded_->first != index) {
+    loaded_.reset();
+    loaded_.emplace(index,
+                    index < size() ? cases_->load(index, cases_->has_labels()) : cases_->load_variant(index - size()));
+  }
+  return loaded_->second;
+}
+
+std::vector<FedInput> SharedCases::inputs_for(Contender& member, std::size_t index) {
+  const std::vector<FedInput>& shared = at(index).inputs;
+  if (&member == source_) return shared;
+  if (!member.own_cases) {
+    try {
+      if (member.input_sources.empty())
+        member.input_sources = pair_inputs(shared, inputs_of(*source_), inputs_of(member));
+      return carry_over(shared, inputs_of(*source_), inputs_of(member), member.input_sources, member.notices);
+    } catch (const Error& error) {
+      if (index >= size()) throw;
+      member.outputs.obstacle = format("it does not take the same inputs ({})", error.what());
+      member.own_cases.emplace(member.subject->open_cases(*data_));
+    }
+  }
+  return member.own_cases->load(std::min(index, member.own_cases->size() - 1), false).inputs;
+}
+
+bool SharedCases::feed(Contender& member, std::size_t index) {
+  if (member.fed && member.fed->index == index) return false;
+  const std::vector<FedInput> inputs = inputs_for(member, index);
+  FedCase fed{index};
+  for (const FedInput& input : inputs) fed.shapes.push_back(input.tensor.shape());
+  const std::optional<FedCase> before = std::exchange(member.fed, std::nullopt);  // in case the runtime refuses them
+  inferometer::feed(*member.worker, inputs);
+  member.fed = std::move(fed);
+  return !before || before->shapes != member.fed->shapes;
+}
+
+std::vector<InputPair> SharedCases::describe_pairing(const Contender& member, const Contender& baseline) const {
+  std::vector<InputPair> pairs;
+  if (&member == &baseline || !baseline.is_alive() || member.own_cases || baseline.own_cases) return pairs;
+  for (std::size_t i = 0; i < inputs_of(member).size(); ++i) {
+    InputSource source = &member == source_ ? InputSource{i} : member.input_sources[i];
+    if (&baseline != source_) {
+      const auto theirs = std::ranges::find(baseline.input_sources, source.position, &InputSource::position);
+      source.position = theirs - baseline.input_sources.begin();
+      if (&member == source_) source.matched_by = theirs->matched_by;
+    }
+    const std::string& name = inputs_of(member)[i].name;
+    const std::string& their_name = inputs_of(baseline)[source.position].name;
+    pairs.push_back({their_name, name, name == their_name ? "name" : source.matched_by});
+  }
+  return pairs;
+}
+
+}  // namespace inferometer

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "study/compare/contender.hpp"
+
+namespace inferometer {
+
+/// The cases of a baseline and of the subjects that are compared with it. Each gets the same real values.
+/// Positions from `size()` on are the variants of generated inputs, which are compared but not timed.
+class SharedCases {
+ public:
+  /// At least one member is alive, and has a worker. A fault in the data is thrown.
+  SharedCases(const Members& members, const DataSettings& data);
+
+  std::size_t size() const { return cases_->size(); }
+  std::size_t size_with_variants() const { return size() + cases_->variant_count(); }
+  bool is_collection() const { return cases_->is_collection(); }
+  const std::vector<Notice>& notices() const { return cases_->notices(); }
+
+  /// Valid until another case is asked for.
+  const Case& at(std::size_t index);
+  /// Throws if a variant does not fit the member. If any other case does not, the member gets cases of its own.
+  std::vector<FedInput> inputs_for(Contender& member, std::size_t index);
+  /// Puts the case in the member's worker unless it is there. True if that changed the shape of an input.
+  bool feed(Contender& member, std::size_t index);
+
+  /// How the member's inputs were paired with the baseline's.
+  std::vector<InputPair> describe_pairing(const Contender& member, const Contender& baseline) const;
+
+ private:
+  const DataSettings* data_;
+  Contender* source_ = nullptr;  ///< The member that the data is read for.
+  std::optional<Cases> cases_;
+  std::optional<std::pair<std::size_t, Case>> loaded_;
+};
+
+}  // namespace inferometer
