@@ -30,20 +30,29 @@ std::optional<Shape> plain_shape(const Array& array, const TensorInfo& input) {
   return flipped ? std::nullopt : shape_for_count(input, array.size());
 }
 
+/// With one spatial axis, both layouts lead to the same swap.
+bool can_swap(const Shape& shape, const TensorInfo& input) {
+  const auto to_nchw = transposition(shape, input, Layout::nchw);
+  const auto to_nhwc = transposition(shape, input, Layout::nhwc);
+  return to_nchw && to_nhwc && to_nchw->axes == to_nhwc->axes;
+}
+
+/// A swap does not count, since in a file it is as likely to be a mistake.
 bool can_transpose(const Shape& shape, const TensorInfo& input) {
-  return transposition(shape, input, Layout::nchw) || transposition(shape, input, Layout::nhwc);
+  return (transposition(shape, input, Layout::nchw) || transposition(shape, input, Layout::nhwc)) &&
+         !can_swap(shape, input);
 }
 
 bool has_one_transposition(const Shape& shape, const TensorInfo& input) {
-  const auto to_nchw = transposition(shape, input, Layout::nchw);
-  const auto to_nhwc = transposition(shape, input, Layout::nhwc);
-  return to_nchw && to_nhwc ? to_nchw->axes == to_nhwc->axes : to_nchw || to_nhwc;
+  return transposition(shape, input, Layout::nchw).has_value() !=
+             transposition(shape, input, Layout::nhwc).has_value() ||
+         can_swap(shape, input);
 }
 
 Transposition settle_transposition(const Shape& shape, const TensorInfo& input, Layout given, Steps& steps) {
   const auto to_nchw = transposition(shape, input, Layout::nchw);
   const auto to_nhwc = transposition(shape, input, Layout::nhwc);
-  if (to_nchw && to_nhwc && to_nchw->axes == to_nhwc->axes) {  // as with one spatial axis
+  if (to_nchw && can_swap(shape, input)) {
     steps.emplace_back("channels and length swapped");
     return *to_nchw;
   }
@@ -65,6 +74,8 @@ Transposition settle_transposition(const Shape& shape, const TensorInfo& input, 
     remedy = ". Give strings as .npy, .json or .txt";
   } else if (shapeless && !is_fixed(input)) {
     remedy = ". The file has no shape: give it with --shape";
+  } else if (can_swap(array.shape, input)) {
+    remedy = ". If the file has its channels at the other end, name the model's layout with --layout";
   } else if (array.shape.size() > 1 && array.shape[0] > 1 &&
              shape_fits(array.piece(0, {array.shape.begin() + 1, array.shape.end()}), input)) {
     remedy = ". For one inference on each along the first axis, use --cases";
@@ -124,7 +135,7 @@ TensorInfo resized_alike(const Shape& fed, const TensorInfo& from, TensorInfo to
   std::vector<int> axes;
   if (matches(declared, to.shape)) {
     for (std::size_t axis = 0; axis < fed.size(); ++axis) axes.push_back(static_cast<int>(axis));
-  } else if (Steps ignored; can_transpose(declared, to)) {
+  } else if (Steps ignored; has_one_transposition(declared, to)) {
     axes = settle_transposition(declared, to, Layout::unknown, ignored).axes;
   }
   for (std::size_t axis = 0; axis < axes.size(); ++axis) to.shape[axis] = fed[axes[axis]];
@@ -180,7 +191,8 @@ Tensor Fitter::read_in_shape(const Array& array, const TensorInfo& input, Steps&
     steps.emplace_back("raw bytes");
     return read_raw_as(array, input.dtype, *shape);
   }
-  if (!can_transpose(array.shape, input)) refuse_shape(array, input);
+  const bool swaps = layout_ != Layout::unknown && can_swap(array.shape, input);
+  if (!swaps && !can_transpose(array.shape, input)) refuse_shape(array, input);
   const Transposition plan = settle_transposition(array.shape, input, layout_, steps);
   layout_used_ = true;
   return transposed(array.read_part(0, plan.from), plan.axes);

@@ -21,8 +21,8 @@ def test_default_tolerances_of_floats(echo, dtype, rtol, atol):
     assert echo(y=outside).check(expected, code=1)["outputs"][0]["mismatches"] == 2
 
 
-@pytest.mark.parametrize(("largest", "atol"), [(0.001, 1e-6), (-3, 3e-5), (1e6, 1e-4)])
-def test_the_absolute_tolerance_follows_the_values_within_limits(echo, largest, atol):
+@pytest.mark.parametrize(("largest", "atol"), [(0.001, 1e-8), (-3, 3e-5), (1e6, 1e-4)])
+def test_the_absolute_tolerance_follows_the_values_up_to_a_limit(echo, largest, atol):
     values = np.array([0, largest, np.inf], "f4")
     assert tolerance(echo(y=values).check(values)) == approx((1e-3, atol))
 
@@ -60,10 +60,18 @@ def test_each_given_tolerance_replaces_only_itself(echo):
     model.check(expected, "--rtol", 0.4, code=1)  # relative to the expected value, not to the output
 
 
-def test_a_tolerance_as_large_as_the_values_draws_a_notice(echo):
+def test_opposite_values_pass_only_by_the_users_atol_and_with_a_notice(echo):
     tiny = np.array([1e-7, -2e-7], "f4")
-    assert "loose_tolerance" in notice_codes(echo(y=-tiny).check(tiny))
-    assert "loose_tolerance" not in notice_codes(echo(y=tiny).check(tiny))
+    echo(y=-tiny).check(tiny, code=1)
+    assert "unrelated or opposite" in echo(y=-tiny).check(tiny, "--rtol", 3, code=1)["outputs"][0]["problem"]
+    assert "loose_tolerance" in notice_codes(echo(y=-tiny).check(tiny, "--atol", 1e-6))
+    assert "loose_tolerance" not in notice_codes(echo(y=tiny).check(tiny, "--atol", 1e-6))
+
+
+def test_a_case_near_zero_has_the_rounding_of_the_larger_cases(echo):
+    expected = np.array([[1e-9], [0.5]], "f4")
+    assert notice_codes(echo(y=expected - np.float32(3e-8), cases=True).check(expected)) == set()
+    echo(y=expected - np.float32(3e-6), cases=True).check(expected, code=1)
 
 
 @pytest.mark.parametrize("as_stored", [False, True])
@@ -109,6 +117,36 @@ def test_requirements_replace_the_element_test(echo, met, not_met, value):
     record = model.check(EXPECTED, "--require", met, "--require", not_met, labels=LABELS, code=1)
     found = [(each["value"], each["passed"]) for each in record["requirements"]]
     assert found == [(approx(value), True), (approx(value), False)]
+
+
+@pytest.mark.parametrize("values", [np.float32([0.9]), np.int64([900, 901])])
+def test_a_cosine_does_not_speak_for_a_single_value_or_for_indices(echo, values):
+    echo(y=values).check(values + 2, "--require", "cosine>=0.99", code=1)
+    echo(y=values).check(values, "--require", "cosine>=0.99")
+
+
+def test_the_scores_are_named_and_a_requirement_about_them_leaves_the_rest_checked(echo):
+    model = echo(features=-SCORES, logits=SCORES, cases=True)
+    assert "--scores" in model.refusal(None, labels=LABELS)
+    for options in (("--scores", "logits"), ("--scores", 1), ("--ignore-output", "features")):
+        record = model.check(None, *options, labels=LABELS)
+        assert (record["scores"], record["top1"]["correct"]) == ("logits", 2)
+    criteria = ("--scores", "logits", "--require", "top1_agreement>=0.75")
+    model.check({"features": -SCORES, "logits": EXPECTED}, *criteria)
+    model.check({"features": SCORES, "logits": EXPECTED}, *criteria, code=1)
+
+
+def test_an_ignored_output_is_left_out_but_something_must_remain(echo):
+    model, expected = echo(a=SCORES, b=SCORES), {"a": SCORES, "b": EXPECTED}
+    record = model.check(expected, "--ignore-output", "b")
+    assert ([output["name"] for output in record["outputs"]], record["ignored"], record["notices"]) == (
+        ["a"],
+        ["b"],
+        [],
+    )
+    assert "nothing to check" in model.refusal(expected, "--ignore-output", "all")
+    assert "--ignore-output" in model.refusal(expected, "--ignore-output", "c")
+    assert "need something to check" in model.refusal(None, "--ignore-output", "b", command="run")
 
 
 def test_cosine_is_required_of_each_output(echo):

@@ -120,15 +120,27 @@ def test_a_busy_instance_stays_busy_from_one_case_to_the_next(script, tmp_path):
 
 def test_capacity_brackets_the_highest_rate_that_holds(script):
     record = result("capacity", script(launch_ms=2, sleep=1), "--bound", "p90=40ms", "--time", "4s")
-    held = [step["offered_per_s"] for step in record["steps"] if step["held"]]
-    failed = [step["offered_per_s"] for step in record["steps"] if step["offered_per_s"] not in held]
-    assert record["rate_per_s"] == max(held) < record["most_per_s"] <= 500
-    assert record["failing_per_s"] == min(failed, default=None)
-    assert max(held) < min(failed, default=500)
+    searched = [step for step in record["steps"] if not step["confirms"]]
+    held = [step["offered_per_s"] for step in searched if step["held"]]
+    failed = [step["offered_per_s"] for step in searched if step["offered_per_s"] not in held]
+    assert record["steps"][len(searched)]["offered_per_s"] == max(held) < min(failed, default=500)
+    last = record["steps"][-1]
+    assert last["confirms"] and last["held"]
+    assert record["rate_per_s"] == last["offered_per_s"] < record["most_per_s"] <= 500
+    assert record["rate_per_s"] < (record["failing_per_s"] or 500) <= min(failed, default=500)
     for step in record["steps"]:
         assert step["percentile_ms"] == pytest.approx(step["latency"]["percentiles_ms"]["90"])
         assert step["held"] == (step["percentile_ms"] <= 40 and step["utilisation"] < 1)
         assert not step["held"] or "90" not in step["latency"]["rough_percentiles"]
+
+
+def test_capacity_steps_down_to_a_rate_that_a_fresh_process_holds(script):
+    """The first process serves nearly 500 a second, and later ones under 250."""
+    subject = script(launch_ms=2, later_processes_ms=2, sleep=1)
+    record = result("capacity", subject, "--bound", "p90=100ms", "--time", "3s")
+    confirmations = [step["held"] for step in record["steps"] if step["confirms"]]
+    assert len(confirmations) > 1 and confirmations[-1] and not any(confirmations[:-1])
+    assert 0 < record["rate_per_s"] < 250
 
 
 def test_one_stall_does_not_cap_the_search(script):

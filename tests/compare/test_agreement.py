@@ -80,12 +80,12 @@ def test_a_quantised_subject_gets_the_same_real_values(tmp_path):
 def test_unrelated_models_and_nan_are_timed_but_not_comparable(tmp_path):
     relu, root = unary(tmp_path / "relu.onnx", "Relu"), unary(tmp_path / "root.onnx", "Sqrt", (1, 64))
     pairs = [
-        (relu, root, "same inputs"),
-        (relu, unary(tmp_path / "sum.onnx", "ReduceMax"), "shape"),
-        (root, root, "NaN"),
+        (relu, root, "same inputs", 1),
+        (relu, unary(tmp_path / "sum.onnx", "ReduceMax"), "shape", 1),
+        (root, root, "NaN", 4),
     ]
-    for baseline, other, cause in pairs:
-        record = compare(baseline, other, "--gate", code=1)
+    for baseline, other, cause, code in pairs:
+        record = compare(baseline, other, "--gate", code=code)
         entry = record["entries"][1]
         assert entry["agreement"]["verdict"] == "not-comparable"
         assert cause in entry["agreement"]["reason"]
@@ -141,7 +141,7 @@ def test_markdown_is_a_table_in_which_names_stay_text(tmp_path):
     text = cli("compare", model, model, "--gate", "--markdown", "-", *QUICK, code=4).stdout
     rows = [line for line in text.splitlines() if line.startswith("|")]
     assert text.startswith("**Gate: undecided.** ")
-    assert [row.replace("\\|", "").count("|") for row in rows] == [9] * 4
+    assert [row.replace("\\|", "").count("|") for row in rows] == [11] * 4
     assert r"a\|&lt;b&gt;\*c\*@&#8203;team.onnx" in rows[2]
     assert "<" not in text
 
@@ -183,7 +183,7 @@ def test_one_case_is_too_few_to_judge_a_classifier(float_and_int8):
 def test_a_sweep_shows_no_ratios(tmp_path):
     model = onnx_models.tiny(tmp_path / "a.onnx")
     header = cli("compare", model, "--vary", "batch=1,4", *QUICK).stdout.splitlines()[0]
-    assert header.split() == ["#", "subject", "runtime", "median", "memory", "95%", "interval"]
+    assert " ".join(header.split()) == "# subject runtime median mean peak memory load median's 95% interval"
 
 
 def test_other_classes_are_not_called_the_same(tmp_path):

@@ -29,6 +29,7 @@ def test_the_fastest_sound_candidate_wins_and_its_command_runs_it(tmp_path):
     assert [entry["stage"] for entry in entries] == ["confirmed", "screened", "screened", "confirmed", "screened"]
     assert (entries[3]["speed"], entries[1]["agreement"]["verdict"]) == ("faster", "differ")
     assert entries[2]["error"]["kind"] == "crash"
+    assert [entries[i]["ratio"] is None for i in (1, 3, 4)] == [True, False, True]
     assert entries[4]["latency"]["processes"] == 1 < entries[3]["latency"]["processes"]
 
     _, *arguments = shlex.split(record["command"])

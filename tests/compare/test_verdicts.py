@@ -28,7 +28,7 @@ def test_each_subject_gets_its_ratio_and_verdict(tmp_path):
     assert all(entry["ratio_interval"][0] <= entry["ratio"] <= entry["ratio_interval"][1] for entry in entries)
     assert record["confidence"] == pytest.approx(1 - 0.05 / (3 * 4))
     assert record["gate"] is None
-    assert record["statistic"].startswith("best-case time")
+    assert record["statistic"].startswith("total time")
     assert record["conclusion"].startswith(entries[1]["subject"]["label"] + " is the fastest")
 
 
@@ -43,13 +43,8 @@ def test_each_subject_gets_its_ratio_and_verdict(tmp_path):
     ],
 )
 def test_the_gate(tmp_path, script, gate, code):
-    for _ in range(2):
-        subjects = (scripted(tmp_path, launch_ms=0.3), scripted(tmp_path, **script))
-        outcome = cli("compare", *subjects, "--gate", *WIDE, "--json", "-", env=ENV, code=None)
-        record = outcome.json
-        if record["gate"] != "undecided" or not record["entries"][1]["slow_runs"]["worse"]:
-            break  # about once in a thousand, the host's stalls fall on one side by chance
-    assert (record["gate"], outcome.code) == (gate, code)
+    record = compare(scripted(tmp_path, launch_ms=0.3), scripted(tmp_path, **script), "--gate", *WIDE, code=code)
+    assert record["gate"] == gate
     assert (record["entries"][1]["agreement"]["verdict"] == "differ") == ("output_offset" in script)
 
 
@@ -58,33 +53,31 @@ def test_the_gate(tmp_path, script, gate, code):
 )
 def test_a_good_best_case_does_not_carry_slow_runs_through_the_gate(tmp_path, run_ms, slow_every, slow_ms):
     uneven = scripted(tmp_path, launch_ms=run_ms, slow_every=slow_every, slow_ms=slow_ms)
-    outcome = cli("compare", scripted(tmp_path, launch_ms=run_ms), uneven, "--gate", "--json", "-", env=ENV, code=None)
-    assert (outcome.code, outcome.json["gate"]) in ((4, "undecided"), (1, "fail"))
-    assert outcome.json["entries"][1]["slow_runs"]["worse"]
+    entry = compare(scripted(tmp_path, launch_ms=run_ms), uneven, "--gate", code=1)["entries"][1]
+    assert entry["ratio"] == pytest.approx(1 + slow_ms / slow_every / run_ms, rel=0.25)
 
 
-def test_a_faster_best_case_does_not_hide_a_far_worse_tail(tmp_path):
-    spiky = scripted(tmp_path, launch_ms=0.3, slow_every=20, slow_ms=20)
-    mean_ratios = []
-    for _ in range(3):  # one stall can move a mean
-        record = compare(scripted(tmp_path, launch_ms=0.6), spiky, "--gate", code=4)
-        entry = record["entries"][1]
-        assert (entry["speed"], entry["slow_runs"]["worse"]) == ("faster", True)
-        assert record["conclusion"].startswith("The slow runs of")
-        mean_ratios.append(entry["slow_runs"]["mean_ratio"])
-        if mean_ratios[-1] == pytest.approx((0.3 + 20 / 20) / 0.6, rel=0.5):
-            return
-    raise AssertionError(mean_ratios)
+def test_rare_slow_runs_count_by_what_they_cost(tmp_path):
+    baseline = scripted(tmp_path, launch_ms=0.6)
+    compare(baseline, scripted(tmp_path, launch_ms=0.3, slow_every=100, slow_ms=100), "--gate", code=1)
+    record = compare(baseline, scripted(tmp_path, launch_ms=0.1, slow_every=31, slow_ms=6), "--gate")
+    entry = record["entries"][1]
+    assert (entry["speed"], entry["slow_runs"]["worse"]) == ("faster", True)
+    assert "The slowest runs of" in record["conclusion"]
 
 
-def test_too_few_slow_runs_to_be_sure_do_not_pass_either(tmp_path):
-    subjects = (scripted(tmp_path, launch_ms=0.6), scripted(tmp_path, launch_ms=0.3, slow_every=20, slow_ms=60))
-    assert compare(*subjects, "--gate", "--processes", 2, "--runs", 100, code=4)["gate"] == "undecided"
+def test_time_asleep_counts(tmp_path):
+    compare(scripted(tmp_path, launch_ms=0.3), scripted(tmp_path, launch_ms=1, sleep=1), "--gate", code=1)
+
+
+def test_the_result_says_how_rare_a_slow_run_it_could_have_missed(tmp_path):
+    text = cli("compare", scripted(tmp_path), scripted(tmp_path), "--runs", 299, env=ENV).stdout
+    assert "rarer than 1 in 100 could have been missed" in text  # 0.99 ** 299 is just under 5%
 
 
 def test_nothing_agrees_with_a_baseline_whose_outputs_change(tmp_path):
     subjects = (scripted(tmp_path, output_offset=1, offset_from_process=3), scripted(tmp_path))
-    record = compare(*subjects, "--gate", "--processes", 3, code=1)
+    record = compare(*subjects, "--gate", "--processes", 3, "--margin", "99%", "--runs", 200, code=4)
     assert record["entries"][1]["agreement"]["verdict"] == "not-comparable"
     fickle = scripted(tmp_path, launch_ms=0.4, output_offset=1, offset_from_process=5)
     assert "cannot be tuned" in refusal("tune", fickle, scripted(tmp_path, launch_ms=0.1), "--threads", 1, env=ENV)
@@ -101,7 +94,12 @@ def test_a_faster_subject_with_other_outputs_is_never_recommended(tmp_path):
     assert pair["entries"][1]["speed"] == "faster"
     assert "cannot replace" in pair["conclusion"]
     three = compare(*subjects, scripted(tmp_path, launch_ms=0.4))
-    assert three["conclusion"].startswith(three["entries"][2]["subject"]["label"] + " is the fastest")
+    assert three["conclusion"].startswith(
+        three["entries"][2]["subject"]["label"] + " is the fastest whose outputs agree"
+    )
+    both_differ = compare(*subjects, scripted(tmp_path, launch_ms=0.2, output_offset=3))["conclusion"]
+    assert both_differ.count("is faster than") == 2 and "Nothing" not in both_differ
+    assert "outputs differ by up to 1;" in both_differ and "outputs differ by up to 3." in both_differ
 
 
 def test_an_inconclusive_result_says_why(tmp_path):

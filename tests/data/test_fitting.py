@@ -56,6 +56,12 @@ def test_axes_of_size_one_and_open_sizes(probe, data, declared, fed):
     assert_same(probe.fed("float32", declared, input=probe.npy(counting(*data))), counting(*fed))
 
 
+def test_one_spatial_axis_is_swapped_only_if_the_layout_is_named(probe):
+    data = counting(1, 5, 7)
+    assert "--layout" in probe.refusal(info("x", "float32", [1, 7, 5]), input=probe.npy(data))
+    assert_same(probe.fed("float32", [1, 7, 5], input=probe.npy(data), layout="nhwc"), data.transpose(0, 2, 1))
+
+
 @pytest.mark.parametrize(
     ("data", "declared"),
     [

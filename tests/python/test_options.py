@@ -23,6 +23,10 @@ def test_the_functions_and_their_keywords_are_the_programs_commands_and_options(
         assert {keyword.replace("_", "-") for keyword in keywords} == set(options), command
 
 
+def test_outputs_to_ignore_may_be_a_list(model):
+    assert inferometer.compare(model, model, ignore_output=["y"], **QUICK).entries[1].agreement.ignored == ["y"]
+
+
 def test_values_of_python_types(model, tmp_path):
     result = inferometer.run(
         model,

@@ -56,7 +56,8 @@ def test_marks_stand_at_their_values(visit, tmp_path):
     assert read_off(figure, figure.locator(".canvas .marker line")) == pytest.approx(3.072, abs=0.01)
 
     figure = visit(tmp_path / "tune.html").locator("figure").first
-    ratios = [entry["ratio"] for entry in json.loads((saved / "tune.json").read_text())["entries"]]
+    entries = json.loads((saved / "tune.json").read_text())["entries"]
+    ratios = [entry["ratio"] for entry in entries if entry["stage"] == "confirmed"]
     assert [read_off(figure, dot) for dot in figure.locator("circle").all()] == pytest.approx(ratios, abs=0.001)
 
 

@@ -64,6 +64,7 @@ class ScriptedSession final : public RuntimeSession {
       : launch_time_(from_ms(script.take("launch_ms"))),
         device_time_(from_ms(script.take("device_ms"))),
         slow_time_(from_ms(script.take("slow_ms"))),
+        large_input_time_(from_ms(script.take("large_input_ms"))),
         copy_time_(from_ms(script.take("copy_ms"))),
         drift_time_(from_ms(script.take("drift_ms"))),
         leak_bytes_(script.take_count("leak_kb") * 1000),
@@ -76,7 +77,9 @@ class ScriptedSession final : public RuntimeSession {
         sleeps_(script.take("sleep") != 0),
         chatters_(script.take("chatter") != 0),
         offset_(static_cast<float>(script.take("output_offset"))) {
-    if (script.count_load() < script.take_count("offset_from_process")) offset_ = 0;
+    const std::uint64_t process = script.count_load();
+    if (process < script.take_count("offset_from_process")) offset_ = 0;
+    if (const Nanoseconds more = from_ms(script.take("later_processes_ms")); process > 1) launch_time_ += more;
     log.time("compile", [&] {
       std::this_thread::sleep_for(from_ms(script.take("load_ms")));
       kept_ = touch_megabytes(script.take_count("keep_mb"));
@@ -104,7 +107,7 @@ class ScriptedSession final : public RuntimeSession {
     if (leak_bytes_ != 0) leaked_.emplace_back(leak_bytes_, 1);
     const bool is_slow = runs_ == slow_on_ || (slow_every_ != 0 && runs_ % slow_every_ == 0);
     work_until(start + launch_time_ + drift_time_ * static_cast<std::int64_t>(runs_) +
-               (is_slow ? slow_time_ : Nanoseconds{}));
+               (is_slow ? slow_time_ : Nanoseconds{}) + (input_ > 1 ? large_input_time_ : Nanoseconds{}));
     finish_ = Clock::now() + device_time_;
   }
   void wait() override { work_until(finish_); }
@@ -136,6 +139,7 @@ class ScriptedSession final : public RuntimeSession {
   Nanoseconds launch_time_;
   Nanoseconds device_time_;
   Nanoseconds slow_time_;
+  Nanoseconds large_input_time_;
   Nanoseconds copy_time_;
   Nanoseconds drift_time_;
   std::uint64_t leak_bytes_;

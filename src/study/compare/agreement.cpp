@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "study/compare/conclusion.hpp"
 
 namespace inferometer {
 namespace {
@@ -95,6 +96,16 @@ std::optional<Verdict> find_no_numbers(const Contender& contender) {
   return std::nullopt;
 }
 
+/// On noise a classifier names one class whatever the values, and a broken one can name it too.
+std::optional<Verdict> find_classes_of_noise(const Contender& contender) {
+  const CheckSummary& summary = contender.entry.agreement.outputs;
+  const auto scored = std::ranges::find(summary.outputs, summary.scores, &OutputCheck::name);
+  const bool rests_on_classes = scored != summary.outputs.end() && scored->mismatches != 0 &&
+                                std::ranges::all_of(summary.requirements, &RequirementCheck::is_about_classes);
+  if (!rests_on_classes || !contender.outputs.from_random_inputs || summary.cases >= telling_cases) return std::nullopt;
+  return unknown("the same class on a few generated inputs shows nothing. Give real data with --cases");
+}
+
 Verdict judge(const Contender& contender, const Contender& baseline, const Criteria& criteria) {
   if (!baseline.is_alive()) return unrelated("the baseline failed");
   if (auto shared = find_shared_weights(contender.entry.subject, baseline.entry.subject)) return *shared;
@@ -112,7 +123,8 @@ Verdict judge(const Contender& contender, const Contender& baseline, const Crite
     return unrelated("none of its outputs has the shape of one of the baseline's");
   if (auto difference = find_difference(contender, baseline)) return *difference;
   if (auto instability = find_instability(baseline)) return *instability;
-  return find_no_numbers(contender).value_or(Verdict{});
+  if (auto no_numbers = find_no_numbers(contender)) return *no_numbers;
+  return find_classes_of_noise(contender).value_or(Verdict{});
 }
 
 }  // namespace

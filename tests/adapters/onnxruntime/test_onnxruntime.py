@@ -156,12 +156,12 @@ def test_a_bound_output_that_no_operator_writes(driver, tmp_path, name, expected
     assert memory.read().tolist() == expected
 
 
-def test_a_sequence_output_does_not_prevent_a_timing(tmp_path):
+def test_a_sequence_output_is_listed_after_the_tensors(tmp_path):
     nodes = [node("SequenceConstruct", ["x", "x"], ["both"]), node("Neg", ["x"], ["y"])]
     outputs = [helper.make_tensor_sequence_value_info("both", TensorProto.FLOAT, [2]), tensor("y", "f4", [2])]
     record = result("run", build(tmp_path / "m.onnx", nodes, [tensor("x", "f4", [2])], outputs), *QUICK)
-    assert [each["name"] for each in record["outputs"]] == ["y"]
-    assert "non_tensor_outputs" in notice_codes(record)
+    assert [each["name"] for each in record["outputs"]] == ["y", "both", "both.shapes"]
+    assert record["outputs"][1]["shape"] == [2, 2]
     assert record["latency"]["runs"] == 2
 
 
