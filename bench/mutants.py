@@ -111,7 +111,7 @@ def _with_extra_work(model: ModelProto, condition: list[onnx.NodeProto], product
             make("Cast", [first_input], ["as_floats"], to=TensorProto.FLOAT),
             make("ReduceMean", ["as_floats"], ["mark"], keepdims=0),
             *condition,
-            make("If", ["chosen"], ["nothing"], **branches),  # type: ignore[arg-type]
+            make("If", ["chosen"], ["nothing"], **branches),
             make("Add", [unspoilt, "nothing"], [output]),
         ]
     )

@@ -145,7 +145,7 @@ class Study:
         cases = {name: np.repeat(array[None], count, 0) for name, array in arrays.items()}
         first = next(iter(cases.values()))
         first[count * 2 // 3] = first.max()
-        np.savez(self.folder / "cases.npz", **cases)
+        np.savez(self.folder / "cases.npz", allow_pickle=False, **cases)
         return count, float(first[0].mean() + first.max()) / 2
 
     def run(self) -> int:

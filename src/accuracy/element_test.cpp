@@ -37,7 +37,7 @@ OutputCheck test_elements(const Output& output, const Reference& reference, cons
   if (!check.problem.empty()) return check;
   if (check.mismatches != 0) {
     check.reordered =
-        check.numbers == check.elements && is_reordered(*output.tensor, info.quantization, reference, check.tolerance);
+        check.numbers == check.elements && is_reordered(*output.tensor, info.quantization, reference, check);
   } else if (!is_lifted && !criteria.atol && check.cosine.value_or(1) < least_related_cosine &&
              magnitude_of(reference) * negligible_factor >= overall().magnitude()) {
     check.passed = false;

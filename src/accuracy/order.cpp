@@ -10,6 +10,8 @@ namespace {
 
 /// This only makes a message clearer, which is not worth copies of a larger output.
 constexpr std::size_t most_values = 1 << 20;
+/// Sorting brings any two noisy copies closer. It shows another order only if it takes nearly all of the error away.
+constexpr double least_gain = 1000;
 
 std::vector<double> real_values(const Tensor& tensor, const std::optional<Quantization>& quantization) {
   std::vector<double> values(tensor.size());
@@ -28,12 +30,15 @@ std::vector<double> sorted_row(const std::vector<double>& values, std::size_t fi
 }  // namespace
 
 bool is_reordered(const Tensor& output, const std::optional<Quantization>& quantization, const Reference& reference,
-                  Tolerance tolerance) {
+                  const OutputCheck& check) {
   if (output.size() > most_values || value_count(output) != output.size()) return false;
   const std::vector<double> actual = real_values(output, quantization);
   const std::vector<double> expected = real_values(reference.tensor, reference.quantization);
+  const double largest_error = check.max_abs ? check.max_abs->error : 0;
   const auto is_close = [&](double ours, double theirs) {
-    return std::abs(ours - theirs) <= tolerance.atol + tolerance.rtol * std::abs(theirs);
+    const double error = std::abs(ours - theirs);
+    return error <= check.tolerance.atol + check.tolerance.rtol * std::abs(theirs) &&
+           error * least_gain <= largest_error;
   };
   std::size_t stride = output.size();
   for (const std::size_t size : output.shape()) {

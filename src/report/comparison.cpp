@@ -121,6 +121,7 @@ std::string describe_coverage(std::span<const Node> entries) {
       : timed == std::ssize(cases)
           ? format("All {} cases were timed. ", timed)
           : format("{} of {} cases were timed; the intervals cover that sampling. ", timed, cases.size());
+  if ((*least)["could_miss_one_in"].count() < 2) return sample + "There were too few runs to show slow ones.";
   return format("{}A slow run rarer than 1 in {} could have been missed.", sample,
                 (*least)["could_miss_one_in"].count());
 }

@@ -221,6 +221,14 @@ def test_indices_in_another_order_are_called_that():
     assert "another order" not in cli("compare", sorted_top, top("b.onnx", [0, 1, 1]), *QUICK).stdout
 
 
+def test_noise_that_sorting_would_hide_is_not_called_another_order():
+    ends = {"x": ("f4", [20000])}
+    noise = {"k": RANDOM.normal(0, 0.01, 20000).astype("f4")}
+    noisy_copy = model("b.onnx", [node("Add", ["x", "k"], ["y"])], ends, {"y": ends["x"]}, noise)
+    (output,) = agreement(scaled("a.onnx", 1, [20000]), noisy_copy, "--atol", 0.025)["outputs"]
+    assert output["mismatches"] and not output["reordered"]
+
+
 def test_a_healthy_model_agrees_across_runtimes_without_notices():
     require_runtime("openvino")
     path = onnx_models.tiny(Path("tiny.onnx"), batch=1)

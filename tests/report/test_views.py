@@ -102,8 +102,8 @@ def test_the_markdown_of_a_comparison_is_a_short_comment():
         r"| \# | subject | runtime | median | mean | peak memory | load | ratio | speed | outputs |",
         "| --- | --- | --- | --- | --- | --- | --- | --- | --- | --- |",
         "| 1 | tiny.onnx | onnxruntime | 3.08 µs | 3.59 µs | 26.1 MB |  | 1.000 | baseline |  |",
-        "| 2 | tiny.onnx@spinning=off | onnxruntime | 3.07 µs | 3.72 µs | 26.1 MB |  | 1.001 (0.993 to 1.010) | equivalent "
-        "| agree, max error 0, same top-1 1/1 |",
+        "| 2 | tiny.onnx@spinning=off | onnxruntime | 3.07 µs | 3.72 µs | 26.1 MB |  | 1.001 (0.993 to 1.010) "
+        "| equivalent | agree, max error 0, same top-1 1/1 |",
         "",
         r"- 1: input x f32\[1,16\], random in -1..1",
         "- Ratios are of best-case time, compute only; 98.75% intervals from 21 sets of processes; margin 2%.",

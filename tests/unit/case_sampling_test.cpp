@@ -33,7 +33,8 @@ std::optional<Interval> sampled_interval(const CaseTimes& times, std::size_t sam
     }
     paired.add_set(subject, baseline);
   }
-  return paired.interval(shared_confidence(1, 4), sampling_error(times[1], times[0], sampler.strata(), sampler.drawn()));
+  return paired.interval(shared_confidence(1, 4),
+                         sampling_error(times[1], times[0], sampler.strata(), sampler.drawn()));
 }
 
 TEST_CASE("every case is drawn once before any is drawn again") {

@@ -11,7 +11,8 @@ namespace {
 
 constexpr double margin = 0.02;
 
-/// Processes differ by 1%, runs by 2%, the machine drifts, and one run in 50 is hit by the host for a fifth of its time.
+/// Processes differ by 1%, runs by 2%, the machine drifts, and one run in 50 is hit by the host for a fifth of its
+/// time.
 class Simulation {
  public:
   /// `cost(n)` is the subject's time for its nth run, with the baseline's at 1.

@@ -196,7 +196,11 @@ std::string conclude(const CompareResult& result) {
   for (const auto& [baseline, others] : groups)
     clauses.push_back(conclude_group(result.entries[baseline], others, result.margin));
   std::string text = join(clauses, "; ") + ".";
-  for (const CompareEntry& entry : result.entries) text += describe_drawbacks(entry, result.entries[entry.baseline]);
+  for (const CompareEntry& entry : result.entries) {
+    // Among many, a subject that is slower or differs has been ruled out already.
+    if (result.entries.size() == 2 || (entry.speed != Speed::slower && entry.is_sound()))
+      text += describe_drawbacks(entry, result.entries[entry.baseline]);
+  }
   const auto steered =
       std::ranges::find_if(result.entries, [](const CompareEntry& each) { return !each.steering.empty(); });
   if (result.gate == Gate::undecided && steered != result.entries.end()) {

@@ -11,7 +11,7 @@ from onnx import TensorProto, helper
 from conformance.driver import Driver, SessionError
 from models import network, onnx_models
 from models.onnx_models import build, node, tensor
-from support import QUICK, ROOT, notice_codes, refusal, result, runtimes
+from support import QUICK, ROOT, refusal, result, runtimes
 
 X = network.example_input()
 
