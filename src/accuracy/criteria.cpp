@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "accuracy/tolerance.hpp"
 #include "core/dtype.hpp"
 #include "core/errors.hpp"
 #include "core/shape.hpp"
@@ -10,11 +11,14 @@
 
 namespace inferometer {
 
-bool Requirement::speaks_of(const Tensor& output, bool is_scored) const {
+bool Requirement::speaks_of(const Reference& reference, bool is_scored) const {
   if (is_about_classes()) return is_scored;
+  // The mean bias leaves out errors below this.
+  if (metric == Metric::mean_bias) return magnitude_of(reference) > 1e-5;
   // The cosine of single values is only their sign, and that of indices means nothing.
-  const DTypeTraits& type = traits(output.dtype());
-  return metric != Metric::cosine || (output.size() > 1 && !(type.is_integer() && type.bits >= 32));
+  const DTypeTraits& type = traits(reference.tensor.dtype());
+  const bool holds_indices = type.is_integer() && type.bits >= 32 && !reference.quantization && reference.shape_known;
+  return metric != Metric::cosine || (reference.tensor.size() > 1 && !holds_indices);
 }
 
 bool Requirement::holds_for(double value) const {

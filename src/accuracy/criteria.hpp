@@ -3,6 +3,7 @@
 #include <span>
 #include <string_view>
 
+#include "accuracy/reference.hpp"
 #include "core/check_result.hpp"
 
 namespace inferometer {
@@ -24,8 +25,8 @@ struct Requirement {
 
   bool higher_is_better() const { return metric != Metric::max_abs_error && metric != Metric::mean_bias; }
   bool is_about_classes() const { return metric == Metric::top1 || metric == Metric::top1_agreement; }
-  /// Whether it takes the place of the test of each element for this output.
-  bool speaks_of(const Tensor& output, bool is_scored) const;
+  /// Whether it takes the place of the test of each element against this reference.
+  bool speaks_of(const Reference& reference, bool is_scored) const;
   /// False for NaN.
   bool holds_for(double value) const;
 };

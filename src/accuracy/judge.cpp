@@ -50,16 +50,6 @@ void merge(OutputCheck& total, const OutputCheck& one) {
   total.mean_bias = total.mean_bias && one.mean_bias ? std::max(total.mean_bias, one.mean_bias) : std::nullopt;
 }
 
-/// Takes the ignored references out, and returns where each of the others stood.
-std::vector<std::size_t> drop_ignored(std::vector<Reference>& references, const Criteria& criteria) {
-  std::vector<std::size_t> positions;
-  for (std::size_t r = 0; r < references.size(); ++r) {
-    if (!criteria.ignores(references[r].name)) positions.push_back(r);
-  }
-  std::erase_if(references, [&](const Reference& each) { return criteria.ignores(each.name); });
-  return positions;
-}
-
 /// For stored values that were read as they are. With a scale for each channel there is no telling.
 Extent dequantised(Extent stored, const Quantization& quantization) {
   if (quantization.scales.size() != 1) return {};
@@ -87,16 +77,13 @@ Judge::Judge(Criteria criteria, std::vector<TensorInfo> outputs, std::vector<Pre
       infos_(std::move(outputs)),
       precisions_(std::move(precisions)),
       extents_(extents),
-      worst_values_(criteria_.requirements.size()) {
-  for (const TensorInfo& info : infos_) {
-    if (criteria_.ignores(info.name)) totals_.ignored.push_back(info.name);
-  }
-}
+      worst_values_(criteria_.requirements.size()) {}
 
 CaseCheck Judge::add_case(const std::string& name, std::span<const Tensor> outputs, Answers answers) {
   CaseCheck check{.name = name};
-  const std::vector<std::size_t> positions = drop_ignored(answers.references, criteria_);
-  const std::vector<Match> matches = match_outputs(infos_, outputs, answers.references);
+  if (criteria_.ignores_all) answers.references.clear();
+  const std::vector<Match> matches = match_outputs(infos_, outputs, answers.references, criteria_);
+  const std::vector<bool> ignored = find_ignored(answers.references, matches);
   std::optional<std::size_t> scores;
   for (std::size_t r = 0; r < matches.size(); ++r) {
     if (matches[r].fits && !answers.references[r].name.empty() && answers.references[r].name == answers.scores)
@@ -107,7 +94,7 @@ CaseCheck Judge::add_case(const std::string& name, std::span<const Tensor> outpu
   for (std::size_t r = 0; r < matches.size(); ++r) {
     Reference& reference = answers.references[r];
     const auto& [index, fits, how] = matches[r];
-    if (index && criteria_.ignores(infos_[*index].name)) continue;
+    if (ignored[r]) continue;
     OutputCheck output{.passed = false};
     if (!index) {
       output.name = reference.name.empty() ? describe(reference.tensor) : reference.name;
@@ -118,7 +105,7 @@ CaseCheck Judge::add_case(const std::string& name, std::span<const Tensor> outpu
       output.problem =
           format("the shapes differ: it is {}; expected {}", describe(outputs[*index]), describe(reference.tensor));
     } else {
-      output = compare(*index, outputs[*index], positions[r], reference, index == scores, answers.tolerance);
+      output = compare(*index, outputs[*index], r, reference, index == scores, answers.tolerance);
     }
     if (fits && index == scores) {
       const auto ours = best_classes(outputs[*index], infos_[*index].quantization);
@@ -141,6 +128,27 @@ CaseCheck Judge::add_case(const std::string& name, std::span<const Tensor> outpu
   check.passed = std::ranges::all_of(check.outputs, &OutputCheck::passed);
   add_to_totals(check);
   return check;
+}
+
+// Converters number outputs differently, so a name means a reference if one has it, and only otherwise an output.
+std::vector<bool> Judge::find_ignored(std::span<const Reference> references, std::span<const Match> matches) {
+  const auto is_ignored_output = [&](const std::string& name) {
+    return criteria_.ignores(name) && std::ranges::count(references, name, &Reference::name) == 0;
+  };
+  const auto note = [&](const std::string& name) {
+    if (std::ranges::count(totals_.ignored, name) == 0) totals_.ignored.push_back(name);
+  };
+  std::vector<bool> ignored(references.size());
+  for (std::size_t r = 0; r < references.size(); ++r) {
+    const std::optional<std::size_t> output = matches[r].output;
+    ignored[r] =
+        criteria_.ignores(references[r].name) || (output && matches[r].fits && is_ignored_output(infos_[*output].name));
+    if (ignored[r]) note(output ? infos_[*output].name : references[r].name);
+  }
+  for (const TensorInfo& info : infos_) {
+    if (is_ignored_output(info.name)) note(info.name);
+  }
+  return ignored;
 }
 
 std::optional<std::size_t> Judge::find_scores(std::span<const Tensor> outputs, const Answers& answers) const {
@@ -180,7 +188,7 @@ OutputCheck Judge::compare(std::size_t index, const Tensor& output, std::size_t 
     reference.tensor.reset(reference.tensor.dtype(), output.shape());
   }
   const bool is_lifted = std::ranges::any_of(
-      criteria_.requirements, [&](const Requirement& each) { return each.speaks_of(output, is_scored); });
+      criteria_.requirements, [&](const Requirement& each) { return each.speaks_of(reference, is_scored); });
   return test_elements({&info, &output, precisions_[index]}, reference, criteria_, is_lifted, own_tolerance, [&] {
     const Extent extent = extents_ != nullptr ? extents_->of(position) : Extent{};
     return is_stored ? dequantised(extent, *info.quantization) : extent;
@@ -269,7 +277,8 @@ CheckSummary Judge::summary() const {
 std::vector<std::string> Judge::unchecked_outputs() const {
   std::vector<std::string> names = names_of(infos_);
   std::erase_if(names, [&](const std::string& name) {
-    return criteria_.ignores(name) || std::ranges::count(totals_.outputs, name, &OutputCheck::name) != 0;
+    return std::ranges::count(totals_.ignored, name) != 0 ||
+           std::ranges::count(totals_.outputs, name, &OutputCheck::name) != 0;
   });
   return names;
 }

@@ -48,6 +48,8 @@ class Judge {
   const std::string& scored_output() const { return scored_; }
 
  private:
+  /// For each reference, whether it is left out.
+  std::vector<bool> find_ignored(std::span<const Reference> references, std::span<const Match> matches);
   std::optional<std::size_t> find_scores(std::span<const Tensor> outputs, const Answers& answers) const;
   OutputCheck compare(std::size_t index, const Tensor& output, std::size_t position, Reference& reference,
                       bool is_scored, std::optional<double> own_tolerance) const;

@@ -79,8 +79,14 @@ void transpose(Reference& reference, std::span<const int> axes) {
 
 class Matcher {
  public:
-  Matcher(std::span<const TensorInfo> infos, std::span<const Tensor> outputs, std::span<Reference> references)
-      : infos_(infos), outputs_(outputs), references_(references), matches_(references.size()), taken_(infos.size()) {}
+  Matcher(std::span<const TensorInfo> infos, std::span<const Tensor> outputs, std::span<Reference> references,
+          const Criteria& criteria)
+      : infos_(infos),
+        outputs_(outputs),
+        references_(references),
+        criteria_(&criteria),
+        matches_(references.size()),
+        taken_(infos.size()) {}
 
   std::vector<Match> match() {
     refuse_repeated_names();
@@ -142,7 +148,7 @@ class Matcher {
     for (std::size_t o = 0; o < outputs_.size(); ++o) {
       if (!taken_[o] && fit_of(references_[r], outputs_[o]) == fit) candidates.push_back(o);
     }
-    if (candidates.empty()) return;
+    if (candidates.empty() || (candidates.size() > 1 && criteria_->ignores(references_[r].name))) return;
     pair(r, candidates.size() == 1 ? candidates[0] : choose_by_type(references_[r], candidates), "shape");
   }
 
@@ -181,6 +187,7 @@ class Matcher {
   std::span<const TensorInfo> infos_;
   std::span<const Tensor> outputs_;
   std::span<Reference> references_;
+  const Criteria* criteria_;
   std::vector<Match> matches_;
   std::vector<bool> taken_;
 };
@@ -188,8 +195,8 @@ class Matcher {
 }  // namespace
 
 std::vector<Match> match_outputs(std::span<const TensorInfo> infos, std::span<const Tensor> outputs,
-                                 std::span<Reference> references) {
-  return Matcher(infos, outputs, references).match();
+                                 std::span<Reference> references, const Criteria& criteria) {
+  return Matcher(infos, outputs, references, criteria).match();
 }
 
 }  // namespace inferometer

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "accuracy/criteria.hpp"
 #include "accuracy/reference.hpp"
 
 namespace inferometer {
@@ -15,8 +16,8 @@ struct Match {
 
 /// One match for each reference: by name, else by shape, whatever the order. Axes of size 1 do not count. A reference
 /// that fits only in the other order of channels and spatial axes is transposed in place. An ambiguous match is a usage
-/// error.
+/// error, unless the reference is ignored.
 std::vector<Match> match_outputs(std::span<const TensorInfo> infos, std::span<const Tensor> outputs,
-                                 std::span<Reference> references);
+                                 std::span<Reference> references, const Criteria& criteria);
 
 }  // namespace inferometer

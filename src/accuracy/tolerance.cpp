@@ -63,6 +63,10 @@ DefaultTolerance float_tolerance(DType dtype, Precision precision, const Referen
   }
   const double own = magnitude_of(reference);
   tolerance.atol *= std::clamp(own, std::min(overall.magnitude(), greatest_borrowed_scale), greatest_scale);
+  // Whole numbers are exact, and a float type on the other side must not make neighbours equal.
+  if (traits(reference.tensor.dtype()).is_integer() && !reference.quantization && reference.shape_known) {
+    tolerance.rtol = std::min(tolerance.rtol, 0.25 / own);
+  }
   return {tolerance, own < greatest_borrowed_scale};
 }
 

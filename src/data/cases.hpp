@@ -55,6 +55,7 @@ struct FedInput {
   std::string source;  ///< Where it came from and what was done to it: "random in -1..1".
   bool generated = false;
   bool random = false;  ///< Generated, and not all of one value that the model or the user called for.
+  bool padded = false;  ///< A generated mask that hides some tokens.
 };
 
 /// One inference.

@@ -145,7 +145,11 @@ bool is_named_like(const TensorInfo& input, std::initializer_list<std::string_vi
 
 bool is_mask(const TensorInfo& input, const std::optional<ValueHint>& hint) {
   const bool one_is_safe = !hint || (hint->low <= 1 && hint->high >= 1);
-  return is_named_like(input, {"attention_mask", "attn_mask", "input_mask"}) && one_is_safe && !input.quantization;
+  // Other masks may be pictures, and one for padding has its ones where nothing is to be read.
+  const bool is_token_mask = traits(input.dtype).is_integer() && traits(input.dtype).bits >= 32 &&
+                             is_named_like(input, {"mask"}) && !is_named_like(input, {"pad"}) && !hint;
+  return (is_token_mask || is_named_like(input, {"attention_mask", "attn_mask", "input_mask"})) && one_is_safe &&
+         !input.quantization;
 }
 
 void pad(FedInput& mask) {
@@ -154,6 +158,7 @@ void pad(FedInput& mask) {
   const std::vector<double> zeros(length / 2);
   for (std::size_t end = length; end <= mask.tensor.size(); end += length)
     write_elements(mask.tensor, end - zeros.size(), zeros);
+  mask.padded = true;
   mask.source = "half padded (an attention mask)";
 }
 

@@ -98,9 +98,9 @@ std::vector<TensorInfo> GeneratedInputs::with_longer_masks(const std::vector<std
     const std::size_t last = mask.shape.size() - 1;
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       for (std::size_t axis = 0; axis < inputs[i].shape.size(); ++axis) {
-        // Where sizes have no names, the tokens are the inputs of the mask's own shape.
-        const bool is_length = name_of(mask, last).empty() ? inputs_[i].shape == mask.shape && axis == last
-                                                           : name_of(inputs[i], axis) == name_of(mask, last);
+        // Some converters give each size a name of its own, so inputs of the mask's shape count as tokens too.
+        const bool is_length = (inputs_[i].shape == mask.shape && axis == last) ||
+                               (!name_of(mask, last).empty() && name_of(inputs[i], axis) == name_of(mask, last));
         if (is_length && (fed[i] || inputs_[i].shape[axis] != open_size)) return inputs_;  // the user chose it
         if (is_length) inputs[i].shape[axis] = padded_length;
       }

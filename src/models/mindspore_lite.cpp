@@ -95,7 +95,7 @@ void verify_nodes(const FlatTable& graph, std::size_t tensor_count) {
 
 /// Loops are made of switches too.
 std::string_view find_choice(const FlatTable& graph) {
-  enum PrimitiveType : std::uint8_t { detection_post_process = 46, non_max_suppression = 104, branch = 154 };
+  enum PrimitiveType : std::uint8_t { none, detection_post_process = 46, non_max_suppression = 104, branch = 154 };
   for (const FlatTable& node : graph.tables(graph_field::nodes)) {
     const auto type = node.table(node_field::primitive).value().scalar<PrimitiveType>(primitive_type_field);
     if (type == branch) return a_branch;

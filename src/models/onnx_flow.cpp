@@ -11,6 +11,12 @@ using Name = std::string_view;
 using Ids = std::vector<ValueFlow::Id>;
 using Use = ValueFlow::Use;
 
+/// Each call of a function has names of its own, since one may be on sizes and another on data.
+using Scope = std::size_t;
+constexpr Scope main_scope = 0;
+/// Functions that each call the next twice would take for ever.
+constexpr std::size_t most_called_tensors = 200'000;
+
 bool is_among(Name op, std::initializer_list<Name> ops) { return std::ranges::find(ops, op) != ops.end(); }
 
 Use use_of(Name op) {
@@ -32,15 +38,14 @@ std::span<const ValueFlow::Id> after(std::size_t count, const Ids& ids) {
 class FlowBuilder {
  public:
   explicit FlowBuilder(const OnnxGraph& graph) : graph_(graph) {
-    add_nodes(graph.nodes, "");
-    for (const auto& [name, constant] : graph.constants) flow_.note_type(id_of(name, ""), constant.dtype);
-    for (const auto& [name, function] : graph.functions) add_nodes(function.nodes, name);
+    add_nodes(graph.nodes, main_scope, 0);
+    for (const auto& [name, constant] : graph.constants) flow_.note_type(id_of(name, main_scope), constant.dtype);
   }
 
   void describe(Entry& entry) {
     const auto ids_of_tensors = [&](const std::vector<TensorInfo>& tensors) {
       Ids ids;
-      for (const TensorInfo& tensor : tensors) ids.push_back(id_of(tensor.name, ""));
+      for (const TensorInfo& tensor : tensors) ids.push_back(id_of(tensor.name, main_scope));
       return ids;
     };
     const Ids inputs = ids_of_tensors(entry.inputs);
@@ -50,29 +55,33 @@ class FlowBuilder {
   }
 
  private:
-  /// A function's names are its own, so `scope` is the function, or empty. An empty name is an operand left out.
-  ValueFlow::Id id_of(Name name, Name scope) {
+  /// An empty name is an operand that is left out.
+  ValueFlow::Id id_of(Name name, Scope scope) {
     if (name.empty()) return flow_.add_tensor();
     const auto [place, is_new] = ids_.try_emplace({scope, name});
     if (is_new) place->second = flow_.add_tensor();
     return place->second;
   }
 
-  Ids ids_of(std::span<const Name> names, Name scope) {
+  Ids ids_of(std::span<const Name> names, Scope scope) {
+    if (scope != main_scope) called_tensors_ += names.size();
     Ids ids;
     for (const Name name : names) ids.push_back(id_of(name, scope));
     return ids;
   }
 
-  void add_nodes(std::span<const OnnxNode> nodes, Name scope) {
+  void add_nodes(std::span<const OnnxNode> nodes, Scope scope, int depth) {
     for (const OnnxNode& node : nodes) {
       const Ids inputs = ids_of(node.inputs, scope);
       const Ids outputs = ids_of(node.outputs, scope);
-      if (const auto called = graph_.functions.find(node.op); called != graph_.functions.end()) {
-        const OnnxBody& ends = called->second.ends;
-        flow_.pass(inputs, ids_of(std::span(ends.inputs).first(std::min(inputs.size(), ends.inputs.size())), node.op));
-        flow_.pass(ids_of(std::span(ends.outputs).first(std::min(outputs.size(), ends.outputs.size())), node.op),
-                   outputs);
+      if (scope != main_scope) ++called_tensors_;
+      const auto called = graph_.functions.find(node.op);
+      if (called != graph_.functions.end() && depth < onnx_max_depth && called_tensors_ < most_called_tensors) {
+        const OnnxFunction& function = called->second;
+        const Scope inside = ++last_scope_;
+        flow_.pass(inputs, ids_of(function.ends.inputs, inside));
+        add_nodes(function.nodes, inside, depth + 1);
+        flow_.pass(ids_of(function.ends.outputs, inside), outputs);
       } else if (node.op == "Loop" && node.bodies.size() == 1) {
         add_loop(inputs, ids_of(node.bodies[0].inputs, scope), ids_of(node.bodies[0].outputs, scope), outputs);
       } else {
@@ -91,7 +100,7 @@ class FlowBuilder {
     flow_.pass(after(1, body_outputs), outputs);
   }
 
-  void add_operator(const OnnxNode& node, const Ids& inputs, const Ids& outputs, Name scope) {
+  void add_operator(const OnnxNode& node, const Ids& inputs, const Ids& outputs, Scope scope) {
     flow_.connect(inputs, outputs, use_of(node.op));
     for (const OnnxBody& body : node.bodies) {
       flow_.connect(inputs, ids_of(body.inputs, scope));
@@ -110,7 +119,9 @@ class FlowBuilder {
 
   const OnnxGraph& graph_;
   ValueFlow flow_;
-  std::map<std::pair<Name, Name>, ValueFlow::Id> ids_;
+  Scope last_scope_ = main_scope;
+  std::size_t called_tensors_ = 0;
+  std::map<std::pair<Scope, Name>, ValueFlow::Id> ids_;
 };
 
 }  // namespace

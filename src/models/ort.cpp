@@ -19,7 +19,7 @@ void verify_strings(const FlatTable& table, std::initializer_list<int> fields) {
 }
 
 OnnxValue read_value(const FlatTable& info) {
-  enum Kind : std::uint8_t { tensor = 1, sequence = 2 };
+  enum Kind : std::uint8_t { absent, tensor, sequence };
   OnnxValue value{.name = info.string(0)};
   const auto type = info.table(2);
   if (!type) return value;

@@ -48,10 +48,8 @@ std::string describe_error(const Node& agreement) {
     reordered |= is_reordered;
     if (!is_reordered) largest = std::max(largest, output.number("max_abs_error"));
   }
-  const std::string error = largest && (*largest != 0 || !reordered) && agreement.has("max_abs_error")
-                                ? format(", max error {:.2g}", *largest)
-                                : "";
-  return (reordered ? ", another order" : "") + error;
+  const bool tells = largest && (*largest != 0 || agreement["verdict"].text() == "agree");
+  return (reordered ? ", another order" : "") + (tells ? format(", max error {:.2g}", *largest) : "");
 }
 
 Cell outputs_cell(const Node& entry) {
@@ -225,7 +223,8 @@ std::vector<std::string> comparison_remarks(const Node& result) {
   for (std::size_t i = 0; i < entries.size(); ++i) {
     for (const std::string& text : remarks_on(entries[i], result["entries"].item(entries[i]["baseline"].count()))) {
       if (!rows.contains(text)) texts.push_back(text);
-      rows[text].push_back(static_cast<std::int64_t>(i) + 1);
+      const auto row = static_cast<std::int64_t>(i) + 1;
+      if (rows[text].empty() || rows[text].back() != row) rows[text].push_back(row);
     }
   }
   std::vector<std::string> remarks;
@@ -243,8 +242,7 @@ std::vector<std::string> comparison_remarks(const Node& result) {
   if (std::string coverage = describe_coverage(entries); !coverage.empty()) remarks.push_back(std::move(coverage));
   if (result.has("best") && entries.size() > 1) {
     remarks.emplace_back(
-        "Only the baseline and its last challenger were measured in full. The other rows have no ratio: their times "
-        "are rough, and from other moments.");
+        "Only the rows with a ratio were measured in full. The other times are rough, and from other moments.");
   }
   return remarks;
 }

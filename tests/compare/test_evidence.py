@@ -22,6 +22,7 @@ def test_the_tolerance_follows_the_values_all_the_way_down(size):
     baseline = scaled("a.onnx", size)
     for factor, verdict in {1.0001: "agree", 1.01: "differ", -1: "differ", 0: "differ"}.items():
         assert agreement(baseline, scaled("b.onnx", size * factor))["verdict"] == verdict
+    assert agreement(baseline, scaled("b.onnx", -size), "--require", "mean_bias<=0.5")["verdict"] == "differ"
     assert agreement(baseline, scaled("b.onnx", -size), "--atol", 3 * size)["verdict"] == "agree"
 
 
@@ -55,6 +56,7 @@ def test_half_precision_inside_widens_only_the_outputs_that_it_reaches():
     for order in ((full, half), (half, full)):
         found = agreement(*order)
         assert (found["verdict"], [output["rtol"] for output in found["outputs"]]) == ("agree", [1e-2, 1e-3])
+    assert "unlike_precision" in notice_codes(result("compare", full, half, *QUICK))
     assert agreement(full, half_inside("wrong.onnx", weights * 1.05))["verdict"] == "differ"
 
 
@@ -123,6 +125,39 @@ def test_with_all_outputs_ignored_the_gate_is_about_speed_and_claims_no_agreemen
     assert "--ignore-output" in refusal("compare", *pair[:3], "z")
 
 
+def outputs_named(name, **operators):
+    """Each output is its operator on x, and has a shape of its own."""
+    nodes = [node(operator, ["x"], [f"{output}_flat"]) for output, (operator, _) in operators.items()]
+    nodes += [node("Reshape", [f"{output}_flat", f"{output}_shape"], [output]) for output in operators]
+    shapes = {f"{output}_shape": np.array([rows, 32 // rows]) for output, (_, rows) in operators.items()}
+    return model(name, nodes, {"x": ROW}, dict.fromkeys(operators, ("f4", None)), shapes)
+
+
+def test_ignoring_one_output_leaves_the_others_compared():
+    whole = outputs_named("a.onnx", box=("Neg", 2), score=("Abs", 4), debug=("Exp", 8))
+    lacking = outputs_named("b.onnx", box=("Neg", 2), debug=("Exp", 8))
+    assert agreement(whole, lacking, "--ignore-output", "debug")["verdict"] == "differ"
+
+    from_one = outputs_named("c.onnx", output_1=("Neg", 2), output_2=("Abs", 4))
+    for second, verdict in {"Abs": "agree", "Exp": "differ"}.items():
+        from_zero = outputs_named("d.onnx", output_0=("Sin", 2), output_1=(second, 4))
+        found = agreement(from_one, from_zero, "--ignore-output", "output_1")
+        assert (found["verdict"], found["ignored"]) == (verdict, ["output_0"])
+
+
+def test_a_float_type_does_not_let_integers_be_a_little_off():
+    def counting(name, dtype, start):
+        nodes = [node("ArgMax", ["x"], ["best"], axis=1), node("Add", ["best", "start"], ["id"])]
+        nodes.append(node("Cast", ["id"], ["y"], to=helper.np_dtype_to_tensor_dtype(np.dtype(dtype))))
+        return model(name, nodes, {"x": ROW}, {"y": (dtype, [1, 1])}, {"start": np.array(start)})
+
+    ids = counting("a.onnx", "i8", 20000)
+    assert [agreement(ids, counting("b.onnx", "f4", start))["verdict"] for start in (20000, 20001)] == [
+        "agree",
+        "differ",
+    ]
+
+
 def zip_map(name, factor, keys):
     kind, attribute = (TensorProto.STRING, "strings") if isinstance(keys[0], str) else (TensorProto.INT64, "int64s")
     maps = helper.make_sequence_type_proto(helper.make_map_type_proto(kind, helper.make_tensor_type_proto(1, [])))
@@ -159,22 +194,35 @@ def test_sequences_are_compared_by_values_and_shapes():
     assert "'parts.shapes'" in agreement(split("a.onnx", [2, 3]), split("b.onnx", [3, 2]))["reason"]
 
 
-@pytest.mark.parametrize("length", [6, "length", None])
-def test_a_model_that_ignores_its_mask_differs_on_generated_data(length):
-    def pooling(name, mask):
-        nodes = [node("Mul", ["tokens", mask], ["kept"]), node("ReduceSum", ["kept"], ["y"])]
-        ends = {"tokens": ("f4", [1, length]), "attention_mask": ("f4", [1, length])}
-        return model(name, nodes, ends, {"y": ("f4", [1, 1])}, {"one": np.float32(1)})
+def pooling(name, factor, lengths, mask="attention_mask"):
+    """Sums the tokens times the factor. A product of matrices needs the lengths to be equal."""
+    nodes = [node("Cast", [mask], ["masked"], to=1), node("Mul", ["masked", "masked"], ["squared"])]
+    nodes += [node("Pow", ["squared", "zero"], ["unmasked"]), node("Gemm", ["tokens", factor], ["y"], transB=1)]
+    ends = {"tokens": ("f4", [1, lengths[0]]), mask: ("i8", [1, lengths[1]])}
+    return model(name, nodes, ends, {"y": ("f4", [1, 1])}, {"zero": np.float32(0)})
 
-    right = pooling("a.onnx", "attention_mask")
-    assert (agreement(right, right)["verdict"], agreement(right, right)["cases"]) == ("agree", 4)
-    assert agreement(right, pooling("b.onnx", "one"))["verdict"] == "differ"
+
+@pytest.mark.parametrize("lengths", [(6, 6), ("length", "length"), ("unk__1", "unk__2"), (None, None)])
+@pytest.mark.parametrize("mask", ["attention_mask", "mask"])
+def test_a_model_that_ignores_its_mask_differs_on_generated_data(lengths, mask):
+    right = pooling("a.onnx", "masked", lengths, mask)
+    found = agreement(right, right)
+    assert (found["verdict"], found["cases"]) == ("agree", 4)
+    assert agreement(right, pooling("b.onnx", "unmasked", lengths, mask))["verdict"] == "differ"
+
+
+def test_a_mask_that_could_not_be_padded_is_not_taken_for_tested():
+    record = gate("undecided", pooling("a.onnx", "masked", ("n", "n")), pooling("b.onnx", "unmasked", (1, 1)))
+    assert "padded mask" in record["entries"][1]["agreement"]["reason"]
 
 
 def test_outputs_that_ignore_the_inputs_draw_the_notice_of_check():
     zeros = scaled("a.onnx", 0)
     np.save("x.npy", RANDOM.random((3, 32), "f4"))
     assert "constant_outputs" in notice_codes(result("compare", zeros, zeros, "--cases", "x.npy", *QUICK))
+    assert "constant_outputs" in notice_codes(
+        result("tune", zeros, "--range", "0:1", "--threads", 1, "--time", "100ms")
+    )
     assert notice_codes(result("compare", scaled("b.onnx", 1), scaled("c.onnx", 1), *QUICK)) == set()
 
 
@@ -207,6 +255,7 @@ def test_two_files_that_read_one_weights_file_cannot_be_judged():
     Path("kept").mkdir()
     shutil.copy("weights.data", "kept")
     gate("pass", shutil.copy(new, "kept"), new)
+    gate("undecided", "kept/new.onnx", old, new)
 
 
 def test_indices_in_another_order_are_called_that():

@@ -96,6 +96,16 @@ def test_values_are_followed_into_a_function():
     assert "'data' steer an If" in steering(path)
 
 
+def test_a_function_that_is_called_on_data_and_on_a_size_does_not_mix_them():
+    nodes = [node("Same", ["data"], ["x"], domain="own"), node("Size", ["data"], ["size"])]
+    nodes += [node("Same", ["size"], ["n"], domain="own"), node("Greater", ["n", "none"], ["c"]), choice()]
+    whole = onnx.load(path := model("m.onnx", nodes, {"data": X}, {"y": X}, WEIGHTS, domains=["own"]))
+    inside = [node("Identity", ["a"], ["b"])]
+    whole.functions.append(helper.make_function("own", "Same", ["a"], ["b"], inside, whole.opset_import[:1]))
+    onnx.save(whole, path)
+    assert steering(path) == ""
+
+
 def test_a_suppression_in_onnx():
     nodes = [node("NonMaxSuppression", ["boxes", "scores", "most"], ["kept"])]
     ends = {"boxes": ("f4", [1, 9, 4]), "scores": ("f4", [1, 1, 9])}

@@ -25,8 +25,9 @@ std::string first_values(const Tensor& tensor, std::size_t most) {
 
 Criteria read_criteria(const Flags& flags) {
   const double bias = flags.get("accuracyThreshold", parse_non_negative);
+  // The original goes by the bias alone, even for values too small to have one.
   Criteria criteria{
-      .requirements = {{.metric = Metric::mean_bias, .bound = bias, .text = format("mean_bias<={}", bias)}}};
+      .atol = 1, .requirements = {{.metric = Metric::mean_bias, .bound = bias, .text = format("mean_bias<={}", bias)}}};
   if (const double cosine = flags.get("cosineDistanceThreshold", parse_finite); cosine >= -1) {
     criteria.requirements.push_back(
         {.metric = Metric::mean_cosine, .bound = cosine, .text = format("mean cosine>={}", cosine)});

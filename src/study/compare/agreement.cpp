@@ -32,9 +32,9 @@ std::optional<Verdict> find_shared_weights(const SubjectRecord& ours, const Subj
     const auto is_this_file = [&](const FileRecord& other) { return is_same_file(file, other); };
     if (file.role != "weights" || std::ranges::none_of(theirs.files, is_this_file)) continue;
     Verdict verdict =
-        unknown(format("both models read their weights from {}, so one of them may not have its own. Keep each "
+        unknown(format("{} reads its weights from {} too, so one of them may not have its own. Keep each "
                        "model in a folder of its own, with its weights",
-                       file.path));
+                       theirs.label, file.path));
     verdict.shares_weights = true;
     return verdict;
   }
@@ -84,7 +84,8 @@ std::optional<Verdict> find_instability(const Contender& baseline) {
 std::optional<Verdict> find_no_numbers(const Contender& contender) {
   for (const OutputCheck& output : contender.entry.agreement.outputs.outputs) {
     // Where generated values lead to NaN, they are not of the kind that the model is for.
-    if (output.numbers != 0 && !(output.nans != 0 && contender.outputs.from_random_inputs)) continue;
+    const bool has_generated_nans = output.nans != 0 && contender.outputs.from_random_inputs;
+    if (output.numbers != 0 && !has_generated_nans) continue;
     const std::string_view fault = output.elements == 0 ? "is empty in every case"
                                    : output.nans != 0   ? "holds NaN on both sides"
                                                         : "is infinite on both sides";
@@ -106,9 +107,13 @@ std::optional<Verdict> find_classes_of_noise(const Contender& contender) {
   return unknown("the same class on a few generated inputs shows nothing. Give real data with --cases");
 }
 
-Verdict judge(const Contender& contender, const Contender& baseline, const Criteria& criteria) {
+Verdict judge(const Contender& contender, const Members& members, const Criteria& criteria) {
+  const Contender& baseline = *members[0];
   if (!baseline.is_alive()) return unrelated("the baseline failed");
-  if (auto shared = find_shared_weights(contender.entry.subject, baseline.entry.subject)) return *shared;
+  for (const Contender* other : members) {
+    if (!other->subject) continue;
+    if (auto shared = find_shared_weights(contender.entry.subject, other->entry.subject)) return *shared;
+  }
   const std::vector<OutputCheck>& outputs = contender.entry.agreement.outputs.outputs;
   const std::string& obstacle = contender.outputs.obstacle;
   if (criteria.ignores_all || (outputs.empty() && obstacle.empty())) {
@@ -124,6 +129,12 @@ Verdict judge(const Contender& contender, const Contender& baseline, const Crite
   if (auto difference = find_difference(contender, baseline)) return *difference;
   if (auto instability = find_instability(baseline)) return *instability;
   if (auto no_numbers = find_no_numbers(contender)) return *no_numbers;
+  if (contender.outputs.refused_padding || baseline.outputs.refused_padding) {
+    return unknown(
+        format("{} cannot run the generated case with a padded mask, so the mask was not tested. Give sizes with "
+               "--dim, or real data with --cases",
+               baseline.outputs.refused_padding ? "the baseline" : "it"));
+  }
   return find_classes_of_noise(contender).value_or(Verdict{});
 }
 
@@ -133,7 +144,7 @@ void judge_agreement(const Members& members, const Criteria& criteria) {
   const Contender& baseline = *members[0];
   for (Contender* member : members) {
     if (!member->is_alive()) continue;
-    const Verdict verdict = !member->is_baseline ? judge(*member, baseline, criteria)
+    const Verdict verdict = !member->is_baseline ? judge(*member, members, criteria)
                             : members.size() > 1 ? find_instability(baseline).value_or(Verdict{})
                                                  : Verdict{};
     AgreementRecord& agreement = member->entry.agreement;

@@ -28,7 +28,7 @@ std::string conclude_disagreement(const CompareEntry& entry, const CompareEntry&
   const bool differs = entry.agreement.verdict == Agreement::differ;
   const std::string speed = entry.speed == Speed::inconclusive ? "" : describe_ratio(*entry.ratio);
   if (entry.agreement.shares_weights)
-    return format("{} and {} read one weights file, so they cannot be judged", name, base);
+    return format("{} shares a weights file with another model, so it cannot be judged", name);
   if (entry.agreement.gate == Gate::undecided) {
     return format("Nothing shows whether the outputs of {} agree with those of {}{}", name, base,
                   speed.empty() ? "" : "; it takes " + speed);

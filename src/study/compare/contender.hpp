@@ -24,7 +24,8 @@ struct OutputFindings {
   std::set<std::string> unstable;        ///< Those that changed beyond tolerance on the same inputs.
   std::vector<Reference> of_first_case;  ///< For later processes to repeat.
   bool from_random_inputs = false;
-  std::string steering;  ///< Which generated values decide how much work it does.
+  bool refused_padding = false;  ///< It could not run the generated case with a padded mask.
+  std::string steering;          ///< Which generated values decide how much work it does.
 };
 
 /// What a worker's inputs hold.

@@ -5,6 +5,7 @@
 #include "accuracy/judge.hpp"
 #include "core/errors.hpp"
 #include "core/exit_code.hpp"
+#include "core/settings.hpp"
 #include "study/compare/conclusion.hpp"
 #include "study/compare/turn_plan.hpp"
 #include "study/output_notices.hpp"
@@ -47,6 +48,21 @@ void note_few_cases(std::span<const Requirement> requirements, std::size_t cases
   }
 }
 
+/// A precision that a setting chose has its notice elsewhere.
+void note_half_precision(Contender& member, const Contender& baseline) {
+  if (!baseline.is_alive()) return;
+  const auto coarsest = [](const Contender& each) {
+    const std::vector<Precision> all = each.subject->output_precisions();
+    return all.empty() ? Precision::f32 : std::ranges::max(all);
+  };
+  const Precision own = coarsest(member);
+  if (own <= std::max(coarsest(baseline), member.subject->record().precision.in_force())) return;
+  member.notices.push_back(
+      {"unlike_precision", format("{} has {} inside its graph and the baseline does not, so the default tolerance is "
+                                  "that of {}. For a stricter test, give --rtol and --atol.",
+                                  member.entry.subject.label, to_string(own), to_string(own))});
+}
+
 class OutputPass {
  public:
   OutputPass(Group& group, Timed timed)
@@ -80,12 +96,14 @@ class OutputPass {
   void compare_case(std::size_t index) {
     const Case& shared = cases_.at(index);
     const std::string name = shared.name;
+    const bool is_padded = std::ranges::any_of(shared.inputs, &FedInput::padded);
     if (cases_.is_collection()) group_.case_names.push_back(name);
     Answers answers{.label = shared.label,
                     .needs_scores = std::ranges::any_of(criteria_.requirements, &Requirement::is_about_classes)};
     for (std::size_t i = 0; i < members_.size(); ++i) {
       Contender& member = *members_[i];
       std::optional<std::vector<Tensor>> outputs = run_case(member, index);
+      member.outputs.refused_padding |= is_padded && !outputs;
       if (!outputs && member.is_baseline && index >= cases_.size()) return;
       if (!outputs) continue;
       observe(member, states_[i], index, *outputs);
@@ -197,13 +215,19 @@ class OutputPass {
     }
     if (!member.is_baseline && !member.outputs.obstacle.empty()) return;
     agreement.outputs = state.judge->summary();
-    if (!criteria_.ignores_all && members_.size() > 1) state.watch.add_notice(member.notices);
+    if (!criteria_.ignores_all) state.watch.add_notice(member.notices);
+    if (!member.outputs.steering.empty()) {
+      member.notices.push_back(
+          {"generated_values_steer",
+           format("{}, so real data may take another time, or give other outputs. Give it with --input or --cases.",
+                  member.outputs.steering)});
+    }
     if (member.is_baseline) return;
+    note_half_precision(member, baseline_);
     add_output_notices(agreement.outputs, criteria_, member.notices);
     note_few_cases(criteria_.requirements, agreement.outputs.cases, member.notices);
     const std::vector<std::string> unchecked = state.judge->unchecked_outputs();
-    // An output that is ignored under the baseline's name has no reference either.
-    if (unchecked.empty() || !criteria_.ignored.empty()) return;
+    if (unchecked.empty()) return;
     member.notices.push_back(
         {"unchecked_outputs", format("{} has outputs that the baseline lacks, and that nothing was compared with: {}.",
                                      member.entry.subject.label, join(unchecked))});

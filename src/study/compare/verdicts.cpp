@@ -86,12 +86,6 @@ void give_verdicts(Contender& member, const Group& group, const Interleaving& ti
   entry.cases = compare_cases(member, group);
   if (entry.speed == Speed::inconclusive) explain_doubt(member, settings, timing.measured());
   entry.steering = member.outputs.steering.empty() ? baseline.outputs.steering : member.outputs.steering;
-  if (!entry.steering.empty()) {
-    add_notice(member.notices,
-               {"generated_values_steer", format("{}, so real data may take another time, or give other "
-                                                 "outputs. Give it with --input or --cases.",
-                                                 entry.steering)});
-  }
   if (!settings.gate) return;
   entry.gate = std::max({entry.agreement.gate, speed_gate(entry.ratio_interval, settings.margin),
                          entry.steering.empty() ? Gate::pass : Gate::undecided});
