@@ -8,9 +8,9 @@ import pytest
 from onnx import helper
 
 from compare.judging import gate, model, subgraph
-from models import onnx_models, openvino_ir, tflite_models
+from models import onnx_models, openvino_ir, tflite_models, tvm_models
 from models.onnx_models import node
-from support import BUILD, QUICK, notice_codes, require_runtime, result
+from support import QUICK, notice_codes, require_runtime, result
 
 X = ("f4", [4])
 WEIGHTS = {"zero": np.float32(0), "none": np.array(0), "three": np.array(3), "yes": np.array(True)}
@@ -139,9 +139,5 @@ def test_a_suppression_in_openvino_ir():
     assert "steer a non-maximum suppression" in steering(ir.save(Path("m.xml"), kept))
 
 
-def test_a_branch_in_a_format_that_is_not_traced_may_be_steered():
-    require_runtime("tvm-relax")
-    path = BUILD / "tvm/relax/branch.so"
-    if not path.exists():
-        pytest.skip("needs the models of .ci/setup.d/tvm.sh")
-    assert "may steer an If" in steering(path)
+def test_a_branch_in_a_format_that_is_not_traced_may_be_steered(tmp_path):
+    assert "may steer an If" in steering(tvm_models.copy_models("relax", tmp_path) / "branch.so")
