@@ -1,5 +1,5 @@
-// What the timing loop costs for each sample, on a session that does nothing. Prints four numbers: the nanoseconds of a
-// sample and of two bare clock reads, then the allocations and the system calls that a full block has over one of one
+// What the timing loop costs for each sample, on a workload that does nothing. Prints four numbers: the nanoseconds of
+// a sample and of two bare clock reads, then the allocations and the system calls that a full block has over one of one
 // run.
 
 #include <sys/ptrace.h>
@@ -41,20 +41,15 @@ constexpr std::uint64_t full_block = TimingLoop::capacity;
 constexpr int rounds = 101;
 constexpr int traced_rounds = 5;
 
-class Idle : public RuntimeSession {
+class Idle : public Workload {
  public:
-  std::vector<TensorInfo> inputs() const override { return {}; }
-  std::vector<TensorInfo> outputs() const override { return {}; }
-  void prepare(std::span<const Shape> /*shapes*/) override {}
-  void write_input(std::size_t /*index*/, const Tensor& /*tensor*/) override {}
+  SetUp set_up(Step /*step*/, Timed /*timed*/) override { return {}; }
   void launch() override {}
-  void read_output(std::size_t /*index*/, Tensor& /*tensor*/) override {}
-  ReadBack read_back() const override { return {}; }
 };
 
 void run_block(TimingLoop& loop, std::uint64_t runs) {
-  Idle session;
-  const std::size_t taken = loop.run({.session = &session}, {.min_runs = runs, .max_runs = runs}).samples.size();
+  Idle workload;
+  const std::size_t taken = loop.run(workload, {.min_runs = runs, .max_runs = runs}).samples.size();
   if (taken != runs) fail(ErrorKind::runtime, "expected {} samples; found {}", runs, taken);
 }
 

@@ -19,9 +19,10 @@ add_folder(runtime core models)
 add_folder(adapters core models runtime)
 add_folder(library core data runtime adapters)
 
-add_folder(measure core runtime)
-add_folder(worker core runtime adapters measure)
-add_folder(study core stats models data accuracy runtime adapters measure worker)
+add_folder(workload core runtime)
+add_folder(measure core runtime workload)
+add_folder(worker core runtime adapters workload measure)
+add_folder(study core stats models data accuracy runtime adapters workload measure worker)
 
 # A page needs no other file, so the library holds its style sheet and script.
 file(READ report/page/page.css page_style)

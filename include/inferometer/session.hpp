@@ -55,6 +55,8 @@ class Session {
 
   /// Returns when the device has finished.
   void run();
+  /// A model that keeps state, such as a cache, does so from run to run. This puts it back to its first state.
+  void reset_state();
   /// A copy of the last run's output.
   Tensor output(std::string_view name);
 

@@ -12,7 +12,7 @@ from inferometer.options import Array
 
 SWITCHES = ("gate", "cold", "quiet", "verbose")
 SEPARATORS = {"shape": "x", "range": ":", "cpus": ",", "input_mean": ",", "input_std": ",", "vary": ","}
-PAIRS = ("part", "option", "dim", "shape", "range", "vary")
+PAIRS = ("part", "option", "dim", "shape", "range", "carry", "vary")
 
 
 def _is_path(value: object) -> bool:

@@ -64,17 +64,19 @@ class _SubjectAndInput(InspectOptions, total=False):
     option: Mapping[str, str | int | bool] | None
 
     input: Data | None
+    cases: Cases | None
     shape: _Shape | Mapping[str, _Shape] | Mapping[int, _Shape] | None
     dim: Mapping[str, int] | None
     layout: Literal["nchw", "nhwc"] | None
     range: _Range | Mapping[str, _Range] | Mapping[int, _Range] | None
     seed: int | None
+    state: Literal["reset", "keep"] | None
+    carry: Mapping[str, str] | None
     input_mean: float | Sequence[float] | None
     input_std: float | Sequence[float] | None
 
 
 class _Checking(_SubjectAndInput, total=False):
-    cases: Cases | None
     labels: Array | Sequence[int] | FilePath | None
     rtol: float | None
     atol: float | None
@@ -118,7 +120,6 @@ class CompareOptions(TuneOptions, _Counts, total=False):
 
 
 class ProfileOptions(_SubjectAndInput, total=False):
-    cases: Cases | None
     time: Duration | None
     runs: int | None
     warmup: int | None

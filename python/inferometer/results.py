@@ -58,6 +58,7 @@ class Subject(Record):
     runtime: Library
     device: str
     settings: dict[str, Setting]
+    state: str | None
 
 
 class Tensor(Record):
@@ -295,7 +296,7 @@ class _Saving(Result):
 
 
 class RunResult(_Saving):
-    """If `check` failed, nothing was timed, and there are only `subject` and `inputs` beside it."""
+    """If a `check` that was asked for failed, nothing was timed, and only `subject` and `inputs` are beside it."""
 
     subject: Subject
     inputs: list[Tensor]
@@ -307,9 +308,10 @@ class RunResult(_Saving):
     cases: list[TimedCase] | None
     traffic: Traffic | None
     check: CheckSummary | None
+    steering: str | None
 
     def _why_absent(self, name: str) -> str:
-        untimed = not self and name in RunResult.__annotations__
+        untimed = "latency" not in self.json and name in RunResult.__annotations__
         return "the check failed, so nothing was timed" if untimed else super()._why_absent(name)
 
 

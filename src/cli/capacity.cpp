@@ -34,8 +34,7 @@ const Command capacity_command{
     .name = "capacity",
     .operands = "MODEL",
     .summary = "What request rate holds a bound on the latency?",
-    .options = {"Subject", "input", "shape", "dim", "layout", "range", "seed", "input-mean", "input-std", "time",
-                "warmup", "timed", "instances", "bound", "via", "General"},
+    .options = {"Subject", "Data", "time", "warmup", "timed", "instances", "bound", "via", "General"},
     .examples =
         "  inferometer capacity model.onnx --bound p99=50ms\n"
         "  inferometer capacity model.onnx --bound p95=20ms --instances 4 --time 2m\n",

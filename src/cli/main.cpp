@@ -14,11 +14,13 @@
 namespace inferometer::cli {
 namespace {
 
-void perform(const Command& command, const Arguments& arguments, Outputs& outputs, Report& report) {
+void perform(const Command& command, const Arguments& arguments, Outputs& outputs, Report& report,
+             std::vector<Notice>& notices) {
   const Job job = plan_job(command, arguments);
   ProgressLine progress(!arguments.has("quiet") && !arguments.has("verbose"));
   StudyContext context{.worker = worker_settings(arguments),
                        .on_progress = [&](const std::string& text) { progress.show(text); }};
+  context.worker.on_notice = [&](const Notice& notice) { add_notice(notices, notice); };
   if (SamplesCsv* samples = outputs.samples()) context.on_samples = std::bind_front(&SamplesCsv::add, samples);
   if (arguments.has("via")) {
     report = via::delegate(arguments, context);
@@ -49,12 +51,13 @@ ExitCode obey(const Arguments& arguments) {
   for (const Command* command : all_commands()) {
     if (command->name == arguments.command) report.command = command->name;
   }
+  std::vector<Notice> notices;
   const auto failure = failure_of([&] {
     outputs.open(arguments);
     if (arguments.mistake) throw Error(ErrorKind::usage, *arguments.mistake);
-    perform(find_command(arguments.command), arguments, outputs, report);
+    perform(find_command(arguments.command), arguments, outputs, report, notices);
   });
-  if (failure) report.result = *failure;
+  if (failure) report.result = Failure{failure->kind, failure->message, std::move(notices)};
   outputs.write(report);
   return exit_code(report.result);
 }

@@ -27,7 +27,9 @@ std::span<const Option> all_options() {
       {"Data", "dim", "NAME=N", "The size of a named dimension", repeats},
       {"Data", "layout", "nchw|nhwc", "The layout of the model's input, where its shape does not tell"},
       {"Data", "range", "[NAME=]LO:HI", "Generated values, both ends included", repeats},
-      {"Data", "seed", "N", "For generated values; default 0"},
+      {"Data", "seed", "N", "For generated values, the cases' order and arrivals; default 0"},
+      {"Data", "state", "reset|keep", "Start each run from the model's first state (default), or run a stream"},
+      {"Data", "carry", "OUTPUT=INPUT", "That output is the next run's input, from zeros; implies keep", repeats},
       {"Data", "input-mean", "M", "Subtracted from the file's values; one, or one per channel"},
       {"Data", "input-std", "S", "Divides them afterwards; pixels are 0 to 255"},
 

@@ -42,6 +42,7 @@ ExitCode exit_code(const Result& result) {
   if (const auto* comparison = std::get_if<CompareResult>(&result)) return exit_code_of_comparison(*comparison);
   if (const auto* failure = std::get_if<Failure>(&result)) return exit_code_of(failure->kind);
   if (const auto* check = std::get_if<CheckResult>(&result)) return check->summary.passed ? done : check_failed;
+  if (const auto* run = std::get_if<RunResult>(&result)) return !run->check || run->check->passed ? done : check_failed;
   if (const auto* capacity = std::get_if<CapacityResult>(&result))
     return capacity->rate_per_s > 0 ? done : check_failed;
   if (const auto* suite = std::get_if<SuiteResult>(&result)) return suite->exit_code;

@@ -4,6 +4,7 @@
 
 #include "cli/values.hpp"
 #include "cli/via/paths.hpp"
+#include "models/model.hpp"
 #include "study/runtimes.hpp"
 
 namespace inferometer::cli {
@@ -36,20 +37,51 @@ void set_subject_key(Candidate& candidate, std::string_view key, const std::stri
   }
 }
 
+/// A model that cannot be read has none, and is refused when the job runs.
+bool has_dimension(const Subject& subject, const std::string& name) try {
+  const Model model = read_model(subject.model, subject.parts);
+  const Entry* entry = model.entry(subject.entry);
+  return entry != nullptr && std::ranges::any_of(entry->inputs, [&](const TensorInfo& input) {
+           return std::ranges::count(input.dim_names, name) != 0;
+         });
+} catch (const Error&) {
+  return false;
+}
+
+/// The model is asked only where the name is, or is like, that of a setting.
+bool is_dimension(const Subject& subject, const std::string& key, const std::string& value) {
+  if (!parse_number<int>(value) || key == "threads" || key == "cpus") return false;
+  const bool is_taken = key == "dim" || std::ranges::count(subject_keys, key) != 0 || is_runtime_option(key);
+  return (!is_taken && did_you_mean(key, subject_keys).empty()) || has_dimension(subject, key);
+}
+
 /// After "@" and in --vary, a key may also be a runtime's option or a named dimension.
 void set_any_key(Candidate& candidate, const std::string& key, const std::string& value) {
-  if (std::ranges::count(subject_keys, key) != 0) return set_subject_key(candidate, key, value);
-  if (key == "dim") {
+  if (is_dimension(candidate.subject, key, value)) {
+    candidate.dims[key] = static_cast<std::int64_t>(parse_whole(value, 0, INT32_MAX));
+  } else if (std::ranges::count(subject_keys, key) != 0) {
+    set_subject_key(candidate, key, value);
+  } else if (key == "dim") {
     const auto [name, size] = parse_pair(value, "NAME=N");
     candidate.dims[name] = static_cast<std::int64_t>(parse_whole(size, 0, INT32_MAX));
   } else if (is_runtime_option(key)) {
     candidate.subject.options[key] = value;
-  } else if (const auto typo = did_you_mean(key, subject_keys); typo.empty() && parse_number<int>(value)) {
-    set_any_key(candidate, "dim", format("{}={}", key, value));
   } else {
     fail(ErrorKind::usage, "'{}' is no setting ({}), runtime option or size of a dimension.{}", key, join(subject_keys),
-         typo);
+         did_you_mean(key, subject_keys));
   }
+}
+
+StateSettings read_state(const Arguments& arguments) {
+  const auto is_kept = arguments.get("state", [](std::string_view text) {
+    const std::string word = lower_case(text);
+    if (word != "reset" && word != "keep") fail(ErrorKind::usage, "expected reset or keep; found '{}'", text);
+    return word == "keep";
+  });
+  if (arguments.has("carry") && is_kept == false) {
+    fail(ErrorKind::usage, "--carry keeps the state that --state reset would drop. Give one or the other");
+  }
+  return {is_kept.value_or(arguments.has("carry")), arguments.all("carry")};
 }
 
 /// Refuses a setting that another would silently replace.
@@ -119,6 +151,7 @@ std::vector<Candidate> read_candidates(const Arguments& arguments) {
     fail(ErrorKind::usage, "expected a model, as in: inferometer {} model.onnx", arguments.command);
   }
   Candidate shared;
+  shared.state = read_state(arguments);
   std::set<std::string> targets;
   for (const std::string& key : subject_keys) {
     for (const std::string& value : arguments.all(key)) {

@@ -38,6 +38,7 @@ struct Host {
 struct Failure {
   ErrorKind kind = ErrorKind::runtime;
   std::string message;
+  std::vector<Notice> notices;  ///< Those that had come up before, and may explain it.
 };
 
 struct FileRecord {
@@ -68,6 +69,7 @@ struct SubjectRecord {
   Setting<Precision> precision;
   Setting<std::string> cpus;
   std::map<std::string, Setting<std::string>> options;
+  std::string state;  ///< "reset" or "keep"; empty for a model without state whose cases are no stream.
   std::string cache;
   std::optional<bool> cache_hit;  ///< In the first process.
   std::uint64_t cache_bytes = 0;  ///< Of the whole folder, afterwards.

@@ -76,7 +76,8 @@ struct RunResult {
   std::optional<Traffic> traffic;         ///< With --rate; `latency` then counts from each arrival.
   std::optional<double> joules_per_run;
   Memory memory;
-  std::optional<CheckSummary> check;
+  std::optional<CheckSummary> check;  ///< It may have failed, if the user did not ask for it.
+  std::string steering;               ///< Which generated values decide how much work is done, if any do.
   std::vector<Notice> notices;
 };
 

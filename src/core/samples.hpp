@@ -17,6 +17,7 @@ struct Sample {
   std::int64_t launch_ns = 0;  ///< Until the launching call returned.
   std::int64_t total_ns = 0;
   std::int64_t waited_ns = 0;  ///< How much of both lay between a request's arrival and the start of its run.
+  std::uint64_t slot = 0;      ///< Which of the cases that the worker held it ran.
 };
 
 /// Where a run of samples belongs.

@@ -54,6 +54,18 @@ TensorInfo as_held(TensorInfo declared, const Tensor& tensor) {
   return declared;
 }
 
+Shape parse_shape(const std::string& text) {
+  Shape shape;
+  if (text == "scalar") return shape;
+  for (const std::string& word : split(text, text.find(',') != std::string::npos ? ',' : 'x')) {
+    const auto size = parse_number<std::int64_t>(trim(word));
+    if (!size || *size < 0) fail(ErrorKind::usage, "expected sizes such as 1x3x224x224, found '{}'", text);
+    shape.push_back(*size);
+  }
+  if (shape.size() > max_rank) fail(ErrorKind::usage, "a shape has at most {} axes", max_rank);
+  return shape;
+}
+
 std::string shape_argument(std::span<const std::int64_t> shape) { return shape.empty() ? "scalar" : join(shape, "x"); }
 
 std::optional<std::size_t> TensorInfo::byte_size() const {

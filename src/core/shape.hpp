@@ -26,6 +26,8 @@ TensorInfo as_held(TensorInfo declared, const Tensor& tensor);
 
 /// As --shape takes it: "1x3", or "scalar".
 std::string shape_argument(std::span<const std::int64_t> shape);
+/// The reverse, with commas too. Anything else is a usage error.
+Shape parse_shape(const std::string& text);
 
 /// "f32[1,3,?,?]"; a named open size shows its name.
 std::string describe(DType dtype, std::span<const std::int64_t> shape);

@@ -64,6 +64,11 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+bool mentions(std::string_view text, std::initializer_list<std::string_view> words) {
+  const std::string lower = lower_case(text);
+  return std::ranges::any_of(words, [&](std::string_view word) { return lower.find(word) != std::string::npos; });
+}
+
 std::string replaced(std::string_view text, std::string_view old_part, std::string_view new_part) {
   std::string changed;
   for (std::size_t at = 0; (at = text.find(old_part)) != std::string_view::npos;) {

@@ -25,6 +25,8 @@ std::string join(std::span<const std::int64_t> numbers, std::string_view separat
 std::vector<std::string> split(std::string_view text, char separator);
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
+/// Whether any of the lower-case words is in the text, in any letter case.
+bool mentions(std::string_view text, std::initializer_list<std::string_view> words);
 std::string replaced(std::string_view text, std::string_view old_part, std::string_view new_part);
 
 /// One word for a shell. Fish reads it alike, as long as the text has no backslash before a quote or a backslash.

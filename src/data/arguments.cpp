@@ -41,18 +41,6 @@ std::pair<std::optional<std::size_t>, std::string> split_value(const std::string
   return {require_tensor(inputs, text.substr(0, cut), "input"), text.substr(cut + 1)};
 }
 
-Shape parse_shape(const std::string& text) {
-  Shape shape;
-  if (text == "scalar") return shape;
-  for (const std::string& word : split(text, text.find(',') != std::string::npos ? ',' : 'x')) {
-    const auto size = parse_number<std::int64_t>(trim(word));
-    if (!size || *size < 0) fail(ErrorKind::usage, "expected sizes such as 1x3x224x224, found '{}'", text);
-    shape.push_back(*size);
-  }
-  if (shape.size() > max_rank) fail(ErrorKind::usage, "a shape has at most {} axes", max_rank);
-  return shape;
-}
-
 void apply_dim(std::vector<TensorInfo>& inputs, const std::string& name, std::int64_t size) {
   if (size < 0) fail(ErrorKind::usage, "--dim {}={}: a size cannot be negative", name, size);
   std::vector<std::string> known;

@@ -1,7 +1,5 @@
 #include "data/array.hpp"
 
-#include <unistd.h>
-
 #include "core/dtype.hpp"
 #include "core/elements.hpp"
 #include "core/errors.hpp"
@@ -42,20 +40,6 @@ std::string describe(const Array& array) {
   if (array.form != Array::Form::table) return describe(array.dtype, array.shape);
   const std::string values = count_of(array.size(), array.dtype == DType::string ? "line" : "value");
   return array.shape.size() == 2 ? format("{} in {} rows of {}", values, array.shape[0], array.shape[1]) : values;
-}
-
-ByteSource open_bytes(const fs::path& path) {
-  const auto file = std::make_shared<Descriptor>(open_for_reading(path));
-  const auto read = [file](std::uint64_t offset, std::span<std::byte> out) {
-    while (!out.empty()) {
-      const ssize_t count = pread(file->get(), out.data(), out.size(), static_cast<off_t>(offset));
-      if (count < 0 && errno == EINTR) continue;
-      if (count <= 0) fail(ErrorKind::file, "cannot read: {}", count < 0 ? system_reason() : "the file is cut short");
-      out = out.subspan(count);
-      offset += count;
-    }
-  };
-  return {static_cast<std::uint64_t>(std::max<off_t>(lseek(file->get(), 0, SEEK_END), 0)), read};
 }
 
 Array array_at(ReadAt read, std::uint64_t offset, DType dtype, Shape shape) {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "core/files.hpp"
+#include "core/byte_source.hpp"
 #include "inferometer/tensor.hpp"
 
 namespace inferometer {
@@ -35,22 +35,15 @@ struct Array {
 
 Array array_in_memory(std::string name, Tensor tensor, Array::Form form = Array::Form::typed);
 
+/// For an array that starts again whenever it is read backwards. Once that has cost more than reading all of it, it is
+/// copied to a temporary file, so that cases in a shuffled order take no longer than their number.
+Array with_random_access(Array sequential);
+
 /// The bytes of a raw array as a tensor that takes exactly so many.
 Tensor read_raw_as(const Array& raw, DType dtype, const Shape& shape);
 
 /// "f32[1,3]", or "12 bytes" and the like where the file gives no type and shape.
 std::string describe(const Array& array);
-
-/// Fills `out` from `offset` on, or throws a file error.
-using ReadAt = std::function<void(std::uint64_t offset, std::span<std::byte> out)>;
-
-/// A file, or a member of an archive.
-struct ByteSource {
-  std::uint64_t size = 0;
-  ReadAt read;
-};
-
-ByteSource open_bytes(const fs::path& path);
 
 /// Little-endian elements of whole bytes that start at `offset`. The caller has checked that they are all there.
 Array array_at(ReadAt read, std::uint64_t offset, DType dtype, Shape shape);

@@ -1,6 +1,7 @@
 #include "data/cases.hpp"
 
 #include <algorithm>
+#include <set>
 #include <stdexcept>
 
 #include "core/elements.hpp"
@@ -94,7 +95,7 @@ class Cases::State {
       : target_(std::move(target)),
         inputs_(with_given_sizes(target_.inputs, settings)),
         fitter_(settings),
-        generated_(settings, inputs_, target_.hints),
+        generated_(settings, inputs_, target_),
         data_resizes_(settings.data_resizes),
         batch_(settings.batch) {
     open_inputs(settings);
@@ -103,6 +104,7 @@ class Cases::State {
     if (settings.skip_answers || batch_) expected.clear();
     open_answers(settings);
     first_inputs_ = load_inputs(0);
+    if (!target_.open_sizes_are_one) guessed_sizes = generated_.guesses();
     fitter_.refuse_idle_settings();
     generated_.refuse_idle_settings(*first_inputs_);
     has_variants = !is_collection() && generated_.can_vary(*first_inputs_);
@@ -112,7 +114,7 @@ class Cases::State {
     if (index >= size) throw std::out_of_range("no such case");
     if (index != 0) first_inputs_.reset();
     Case loaded{.inputs = first_inputs_ ? *std::exchange(first_inputs_, std::nullopt) : load_inputs(index)};
-    if (is_collection()) loaded.name = case_names().empty() ? std::to_string(index) : case_names()[index];
+    loaded.name = name(index);
     if (!with_answers) return loaded;
     for (const auto& series : expected) {
       for (const Array& array : series.at(index)) {
@@ -131,7 +133,33 @@ class Cases::State {
 
   bool is_collection() const { return !varying_.empty(); }
 
+  std::string name(std::size_t index) const {
+    return !is_collection() ? "" : case_names().empty() ? std::to_string(index) : case_names()[index];
+  }
+
+  bool shapes_vary() {
+    if (!shapes_vary_) {
+      shapes_vary_ = generated_.carries_a_cache() || std::ranges::any_of(varying_, [&](const auto& each) {
+                       return each.series().shapes_vary(data_resizes_);
+                     });
+    }
+    return *shapes_vary_;
+  }
+
+  bool try_other_sizes() {
+    tried_sizes_.insert(guessed_sizes);
+    while (true) {
+      const bool has_more = generated_.climb();
+      std::erase_if(notices, [](const Notice& notice) { return notice.code == "open_size"; });
+      first_inputs_ = load_inputs(0);
+      guessed_sizes = generated_.guesses();
+      if (!has_more || !tried_sizes_.contains(guessed_sizes)) return has_more;
+    }
+  }
+
   bool has_variants = false;
+  bool is_unasked = false;
+  std::string guessed_sizes;
   std::size_t size = 1;
   std::vector<Paired<ExpectedSeries>> expected;
   std::optional<Labels> labels;
@@ -186,7 +214,8 @@ class Cases::State {
   }
 
   void open_defaults(const DataSettings& settings) {
-    const bool asks_for_generated = !settings.ranges.empty() || settings.seed != 0 || !settings.habits.empty();
+    const bool asks_for_generated =
+        !settings.ranges.empty() || settings.seed != 0 || !settings.habits.empty() || !target_.carried.empty();
     if (asks_for_generated || !settings.mean.empty() || !settings.std.empty()) return;
     const bool sizes_given = !settings.shapes.empty() || !settings.dims.empty();
     const bool embedded = !target_.embedded_cases.empty();
@@ -198,6 +227,7 @@ class Cases::State {
         check_default_case(varying_[0].at(index), answers, inputs_,
                            embedded ? std::span<TensorInfo>() : target_.outputs);
       }
+      is_unasked = is_collection();
     } catch (const Error& error) {
       size = 1;
       varying_.clear();
@@ -268,6 +298,7 @@ class Cases::State {
     const bool all_fed = std::ranges::all_of(fed, &std::optional<FedInput>::has_value);
     for (const auto& [path, name] : unused) report_unused(path, name, all_fed);
     std::vector<FedInput> all = generated_.complete(std::move(fed), variant, notices);
+    for (const std::size_t position : target_.carried) all[position].source += " at first, then the last run's output";
     if (!batch_) return all;
     for (FedInput& input : all) repeat_to_batch(input, *batch_);
     return all;
@@ -293,6 +324,8 @@ class Cases::State {
   std::vector<InputSeries> constant_;
   std::vector<Paired<InputSeries>> varying_;
   std::shared_ptr<const std::vector<EmbeddedCase>> embedded_;  ///< While their tolerances apply.
+  std::optional<bool> shapes_vary_;
+  std::set<std::string> tried_sizes_;
   std::optional<std::vector<FedInput>> first_inputs_;  ///< Read to check the settings, and kept for the first load.
 };
 
@@ -303,6 +336,11 @@ Cases::~Cases() = default;
 
 std::size_t Cases::size() const { return state_->size; }
 bool Cases::is_collection() const { return state_->is_collection(); }
+bool Cases::is_unasked() const { return state_->is_unasked; }
+std::string Cases::name(std::size_t index) const { return state_->name(index); }
+bool Cases::shapes_vary() const { return state_->shapes_vary(); }
+std::string Cases::guessed_sizes() const { return state_->guessed_sizes; }
+bool Cases::try_other_sizes() { return state_->try_other_sizes(); }
 bool Cases::has_expected() const { return !state_->expected.empty(); }
 bool Cases::has_labels() const { return state_->labels.has_value(); }
 Case Cases::load(std::size_t index, bool with_answers) { return state_->load(index, with_answers); }

@@ -33,7 +33,8 @@ struct DataSettings {
   std::optional<std::int64_t> batch;  ///< Every input is repeated or cut to this first size.
   bool skip_answers = false;          ///< Expected outputs that come with the model are left out.
   std::uint64_t seed = 0;
-  std::string layout;  ///< "", "nchw" or "nhwc"
+  bool seed_has_other_use = false;  ///< It also draws the order of the cases, or arrivals.
+  std::string layout;               ///< "", "nchw" or "nhwc"
   std::vector<double> mean;
   std::vector<double> std;
   fs::path labels;
@@ -45,6 +46,9 @@ struct DataTarget {
   std::vector<TensorInfo> inputs;
   std::vector<TensorInfo> outputs;
   ValueHints hints;
+  SizeHints sizes;
+  std::vector<std::size_t> carried;  ///< The inputs that hold a state, of which data gives only the first value.
+  bool open_sizes_are_one = false;
   std::vector<EmbeddedCase> embedded_cases;
   fs::path model;  ///< `test_data_set_*` folders are looked for beside it.
 };
@@ -78,6 +82,12 @@ class Cases {
   std::size_t size() const;
   /// Whether they come from --cases, the model or test data beside it, rather than being one plain inference.
   bool is_collection() const;
+  /// Whether they came with the model, and not from the user.
+  bool is_unasked() const;
+  /// Empty for a plain inference.
+  std::string name(std::size_t index) const;
+  /// Whether runs differ in the shape of an input. It may read the description of every case, once.
+  bool shapes_vary() const;
   bool has_expected() const;
   bool has_labels() const;
 
@@ -87,6 +97,10 @@ class Cases {
   /// have other values, and the last has a padded attention mask.
   std::size_t variant_count() const;
   Case load_variant(std::size_t index);
+  /// The sizes that are our own choice, as options would give them. Empty if there are none that could be otherwise.
+  std::string guessed_sizes() const;
+  /// Moves to sizes that have not been tried. If there are none, it goes back to the first, and returns false.
+  bool try_other_sizes();
   /// Grows as cases are loaded.
   const std::vector<Notice>& notices() const;
 

@@ -138,17 +138,12 @@ FedInput from_range(const TensorInfo& input, const Range& range, Random& random,
   return fed;
 }
 
-bool is_named_like(const TensorInfo& input, std::initializer_list<std::string_view> words) {
-  const std::string name = lower_case(input.name);
-  return std::ranges::any_of(words, [&](std::string_view word) { return name.find(word) != std::string::npos; });
-}
-
 bool is_mask(const TensorInfo& input, const std::optional<ValueHint>& hint) {
   const bool one_is_safe = !hint || (hint->low <= 1 && hint->high >= 1);
   // Other masks may be pictures, and one for padding has its ones where nothing is to be read.
   const bool is_token_mask = traits(input.dtype).is_integer() && traits(input.dtype).bits >= 32 &&
-                             is_named_like(input, {"mask"}) && !is_named_like(input, {"pad"}) && !hint;
-  return (is_token_mask || is_named_like(input, {"attention_mask", "attn_mask", "input_mask"})) && one_is_safe &&
+                             mentions(input.name, {"mask"}) && !mentions(input.name, {"pad"}) && !hint;
+  return (is_token_mask || mentions(input.name, {"attention_mask", "attn_mask", "input_mask"})) && one_is_safe &&
          !input.quantization;
 }
 
@@ -174,7 +169,7 @@ std::optional<ValueHint> safe_values(const TensorInfo& input, const std::optiona
   if (is_mask(input, hint)) return ValueHint{1, 1, "an attention mask"};
   if (hint && hint->low <= hint->high) return ValueHint{inside(hint->low), inside(hint->high), hint->reason};
   if (!is_whole_type(input.dtype)) return std::nullopt;
-  if (is_named_like(input, {"token_type", "segment_ids"})) return ValueHint{0, 0, "token types"};
+  if (mentions(input.name, {"token_type", "segment_ids"})) return ValueHint{0, 0, "token types"};
   if (input.quantization) return ValueHint{inside(INT64_MIN), inside(INT64_MAX), "its stored range"};
   if (type.bits <= 8) return ValueHint{inside(INT64_MIN), inside(INT64_MAX)};
   // A wide integer may be an index, a size, a count or a divisor.
@@ -229,7 +224,7 @@ FedInput generate(const TensorInfo& input, const Recipe& recipe, std::vector<Not
     return recipe.range ? from_range(input, *recipe.range, random, notices) : by_default(input, recipe, random);
   });
   if (const auto& hint = recipe.hint;
-      hint && recipe.range &&
+      hint && !hint->is_choice && recipe.range &&
       (recipe.range->low < static_cast<double>(hint->low) || recipe.range->high > static_cast<double>(hint->high))) {
     add_notice(notices,
                {"range_unsafe", format("input '{}' {}, so values outside {}..{} may fail the run. Narrow its --range.",

@@ -1,72 +1,73 @@
 #include "data/generated_inputs.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "core/errors.hpp"
-#include "core/shape.hpp"
+#include "data/derived_values.hpp"
 
 namespace inferometer {
-namespace {
 
-using NamedSizes = std::map<std::string, std::int64_t>;
-
-/// One token cannot be padded, nor attend to any other.
-constexpr std::int64_t padded_length = 16;
-
-void learn_sizes(const TensorInfo& input, const Shape& shape, NamedSizes& sizes) {
-  for (std::size_t axis = 0; axis < input.dim_names.size(); ++axis) {
-    if (!input.dim_names[axis].empty() && shape[axis] != open_size) sizes.emplace(input.dim_names[axis], shape[axis]);
-  }
-}
-
-/// Inputs that share an open dimension share its notice.
-TensorInfo with_fixed_sizes(const TensorInfo& declared, const NamedSizes& sizes, std::vector<Notice>& notices) {
-  TensorInfo input = declared;
-  if (!std::exchange(input.rank_known, true)) input.shape = {open_size};
-  for (std::size_t axis = 0; axis < input.shape.size(); ++axis) {
-    if (input.shape[axis] != open_size) continue;
-    const std::string name = axis < input.dim_names.size() ? input.dim_names[axis] : "";
-    const auto known = sizes.find(name);
-    input.shape[axis] = known != sizes.end() ? known->second : 1;
-    if (known != sizes.end()) continue;
-    add_notice(notices,
-               {"open_size",
-                name.empty() ? format("input '{}' is {}, and its open sizes were set to 1. Choose them with --shape.",
-                                      input.name, describe(declared))
-                             : format("the open size '{0}' was set to 1. Choose it with --dim {0}=SIZE.", name)});
-  }
-  return input;
-}
-
-}  // namespace
-
-GeneratedInputs::GeneratedInputs(const DataSettings& settings, std::vector<TensorInfo> inputs, ValueHints hints)
+GeneratedInputs::GeneratedInputs(const DataSettings& settings, std::vector<TensorInfo> inputs, const DataTarget& target)
     : inputs_(std::move(inputs)),
-      hints_(std::move(hints)),
+      target_(&target),
+      sizes_(target),
+      rung_(target.open_sizes_are_one ? OpenSizes::rungs - 1 : 0),
       ranges_(parse_ranges(settings.ranges, inputs_)),
       seed_(settings.seed),
+      seed_has_other_use_(settings.seed_has_other_use),
       habits_(settings.habits) {}
 
 std::vector<FedInput> GeneratedInputs::complete(std::vector<std::optional<FedInput>> fed, std::size_t variant,
-                                                std::vector<Notice>& notices) const {
-  const bool pads = variant == variants;
-  const std::vector<TensorInfo> inputs = pads ? with_longer_masks(fed) : inputs_;
-  NamedSizes sizes;
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    learn_sizes(inputs[i], fed[i] ? fed[i]->tensor.shape() : inputs[i].shape, sizes);
+                                                std::vector<Notice>& notices) {
+  std::vector<std::optional<Shape>> known(inputs_.size());
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    if (fed[i] || inputs_[i].rank_known) known[i] = fed[i] ? fed[i]->tensor.shape() : inputs_[i].shape;
+  }
+  const SettledSizes settled = sizes_.settle(known, rung_);
+  guesses_ = settled.guesses;
+  if (!guesses_.empty()) {
+    add_notice(notices, {"open_size", format("the model leaves sizes open, and the figures are for {}. Give your own "
+                                             "in their place, or real data with --input.",
+                                             guesses_)});
   }
   std::vector<FedInput> all;
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (!fed[i]) {
-      Recipe recipe = recipe_for(i);
-      recipe.seed += variant;
-      recipe.pads_masks = pads;
-      fed[i] = generate(with_fixed_sizes(inputs[i], sizes, notices), recipe, notices);
-    }
-    all.push_back(std::move(*fed[i]));
-  }
+  all.reserve(inputs_.size());
+  for (std::size_t i = 0; i < inputs_.size(); ++i)
+    all.push_back(fed[i] ? std::move(*fed[i]) : make(i, settled, variant, notices));
   return all;
+}
+
+FedInput GeneratedInputs::make(std::size_t position, const SettledSizes& settled, std::size_t variant,
+                               std::vector<Notice>& notices) const {
+  Recipe recipe = recipe_for(position);
+  recipe.seed += variant;
+  recipe.pads_masks = variant == variants;
+  std::optional<FedInput> fed = recipe.range ? std::nullopt : derive_values(position, *target_, sizes_, settled);
+  if (!fed) {
+    TensorInfo input = inputs_[position];
+    input.shape = settled.shapes[position];
+    fed = generate(input, recipe, notices);
+  }
+  if (fed->tensor.size() == 0) fed->source = "empty";
+  if (settled.is_guessed[position] && !target_->open_sizes_are_one) {
+    fed->source += has_climbed_ ? "; the first sizes that ran" : "; usual sizes";
+  }
+  return std::move(*fed);
+}
+
+bool GeneratedInputs::climb() {
+  rung_ = (rung_ + 1) % OpenSizes::rungs;
+  return has_climbed_ = rung_ != 0;
+}
+
+bool GeneratedInputs::carries_a_cache() const {
+  return std::ranges::any_of(target_->carried, [&](std::size_t position) {
+    const TensorInfo& input = sizes_.declared()[position];
+    for (std::size_t axis = 0; axis < input.shape.size(); ++axis) {
+      if (input.shape[axis] == open_size && sizes_.roles().of(input, axis) == SizeRole::past) return true;
+    }
+    return false;
+  });
 }
 
 Recipe GeneratedInputs::recipe_for(std::size_t position) const {
@@ -74,7 +75,7 @@ Recipe GeneratedInputs::recipe_for(std::size_t position) const {
   Recipe recipe{.seed = seed_,
                 .position = position,
                 .range = takes_common_range(position) ? ranges_.others : ranges_.named[position]};
-  if (const auto hint = hints_.find(input.name); hint != hints_.end()) recipe.hint = hint->second;
+  if (const auto hint = target_->hints.find(input.name); hint != target_->hints.end()) recipe.hint = hint->second;
   if (const auto habit = habits_.find(input.dtype); habit != habits_.end()) recipe.habit = habit->second;
   return recipe;
 }
@@ -86,31 +87,9 @@ bool GeneratedInputs::can_vary(const std::vector<FedInput>& fed) const {
   return false;
 }
 
-std::vector<TensorInfo> GeneratedInputs::with_longer_masks(const std::vector<std::optional<FedInput>>& fed) const {
-  std::vector<TensorInfo> inputs = inputs_;
-  const auto name_of = [](const TensorInfo& input, std::size_t axis) {
-    return axis < input.dim_names.size() ? input.dim_names[axis] : "";
-  };
-  for (std::size_t m = 0; m < inputs_.size(); ++m) {
-    const TensorInfo& mask = inputs_[m];
-    if (fed[m] || !is_filled_as_mask(mask, recipe_for(m)) || mask.shape.empty() || mask.shape.back() != open_size)
-      continue;
-    const std::size_t last = mask.shape.size() - 1;
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      for (std::size_t axis = 0; axis < inputs[i].shape.size(); ++axis) {
-        // Some converters give each size a name of its own, so inputs of the mask's shape count as tokens too.
-        const bool is_length = (inputs_[i].shape == mask.shape && axis == last) ||
-                               (!name_of(mask, last).empty() && name_of(inputs[i], axis) == name_of(mask, last));
-        if (is_length && (fed[i] || inputs_[i].shape[axis] != open_size)) return inputs_;  // the user chose it
-        if (is_length) inputs[i].shape[axis] = padded_length;
-      }
-    }
-  }
-  return inputs;
-}
-
 bool GeneratedInputs::takes_common_range(std::size_t position) const {
-  return !ranges_.named[position] && inputs_[position].dtype != DType::string;
+  return !ranges_.named[position] && std::ranges::count(target_->carried, position) == 0 &&
+         inputs_[position].dtype != DType::string;
 }
 
 void GeneratedInputs::refuse_idle_settings(const std::vector<FedInput>& fed) const {
@@ -123,7 +102,7 @@ void GeneratedInputs::refuse_idle_settings(const std::vector<FedInput>& fed) con
   }
   if (ranges_.others && !common_range_used)
     fail(ErrorKind::usage, "--range has no effect: no input is left to generate numbers for");
-  if (seed_ != 0 && std::ranges::none_of(fed, &FedInput::generated)) {
+  if (seed_ != 0 && !seed_has_other_use_ && std::ranges::none_of(fed, &FedInput::generated)) {
     fail(ErrorKind::usage, "--seed has no effect: no input is generated");
   }
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "data/arguments.hpp"
+#include "data/open_sizes.hpp"
 
 namespace inferometer {
 
@@ -13,12 +14,19 @@ class GeneratedInputs {
   /// Beside variant 0, the usual one. Each has other values, and the last pads an attention mask.
   static constexpr std::size_t variants = 3;
 
-  /// `inputs` have the sizes that the settings give.
-  GeneratedInputs(const DataSettings& settings, std::vector<TensorInfo> inputs, ValueHints hints);
+  /// `inputs` have the sizes that the settings give. The target must outlive this object.
+  GeneratedInputs(const DataSettings& settings, std::vector<TensorInfo> inputs, const DataTarget& target);
 
-  /// `fed` has a place for each input. An open size follows another input's of the same name, or else is 1.
+  /// `fed` has a place for each input. An open size follows the other inputs' sizes, or else its role.
   std::vector<FedInput> complete(std::vector<std::optional<FedInput>> fed, std::size_t variant,
-                                 std::vector<Notice>& notices) const;
+                                 std::vector<Notice>& notices);
+  /// The sizes that the last call of `complete` chose, as options would give them.
+  const std::string& guesses() const { return guesses_; }
+  /// Moves to the next rung of the ladder of sizes. After the last it goes back to the first, and returns false.
+  bool climb();
+  /// Whether a carried input is a cache, which grows from run to run.
+  bool carries_a_cache() const;
+
   /// Whether the variants differ from these inputs.
   bool can_vary(const std::vector<FedInput>& fed) const;
   /// A usage error for a --range or --seed that has no bearing on these inputs.
@@ -27,13 +35,18 @@ class GeneratedInputs {
  private:
   bool takes_common_range(std::size_t position) const;
   Recipe recipe_for(std::size_t position) const;
-  /// The inputs, with room to pad a mask whose length is open.
-  std::vector<TensorInfo> with_longer_masks(const std::vector<std::optional<FedInput>>& fed) const;
+  FedInput make(std::size_t position, const SettledSizes& settled, std::size_t variant,
+                std::vector<Notice>& notices) const;
 
   std::vector<TensorInfo> inputs_;
-  ValueHints hints_;
+  const DataTarget* target_;
+  OpenSizes sizes_;
+  std::size_t rung_;
+  bool has_climbed_ = false;
+  std::string guesses_;
   Ranges ranges_;
   std::uint64_t seed_;
+  bool seed_has_other_use_;
   std::map<DType, Habit> habits_;
 };
 

@@ -97,6 +97,25 @@ InputSet InputSeries::at(std::size_t index) const {
   return set;
 }
 
+bool InputSeries::shapes_vary(bool resizes) const {
+  if (listing_.case_names.size() < 2) return false;
+  const auto free_shapes = [&](std::size_t index) {
+    std::map<std::size_t, Shape> shapes;
+    for (const auto& [position, array] : at(index).arrays) {
+      // A picture is always one of a batch, and is scaled to the sides that its input fixes.
+      TensorInfo input = inputs_[position];
+      if (array.form == Array::Form::image && input.shape.size() > 3) input.shape.front() = 1;
+      if (resizes || !is_fixed(input)) shapes[position] = array.shape;
+    }
+    return shapes;
+  };
+  const auto first = free_shapes(0);
+  for (std::size_t index = 1; index < size_ && !first.empty(); ++index) {
+    if (free_shapes(index) != first) return true;
+  }
+  return false;
+}
+
 InputSet InputSeries::bind(std::vector<Member> members) const {
   // One file may hold both the data and its labels.
   if (members.size() > 1) {

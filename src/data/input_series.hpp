@@ -29,6 +29,8 @@ class InputSeries {
   /// Empty if the cases have only numbers.
   const std::vector<std::string>& case_names() const { return listing_.case_names; }
   InputSet at(std::size_t index) const;
+  /// Whether its cases give an input different shapes. With `resizes`, they may change its fixed sizes too.
+  bool shapes_vary(bool resizes) const;
 
  private:
   InputSet bind(std::vector<Member> members) const;

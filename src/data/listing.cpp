@@ -5,6 +5,7 @@
 
 #include "core/errors.hpp"
 #include "core/shape.hpp"
+#include "core/tensor_names.hpp"
 #include "data/file_names.hpp"
 
 namespace inferometer {
@@ -80,7 +81,8 @@ std::vector<Member> test_members(const fs::path& path, const Names& files, Side 
   for (const std::string& file : files) {
     const auto position = test_position(file, side.role);
     if (!position) continue;
-    Member member = open_data_file(path / file).front();
+    const std::vector<Member> held = open_data_file(path / file, side.tensors);
+    Member member = held.front();
     if (!has_name(side, member.name)) {
       if (*position >= side.tensors.size()) {
         fail(ErrorKind::file, "{}: the model has only {}", (path / file).string(),
@@ -91,7 +93,8 @@ std::vector<Member> test_members(const fs::path& path, const Names& files, Side 
     if (std::ranges::find(side.tensors, member.name, &TensorInfo::name)->dtype == DType::bfloat16) {
       member.open = [open = member.open] { return as_bfloat16(open()); };
     }
-    members.push_back(std::move(member));
+    members.push_back(member);
+    if (held.size() > 1) members.push_back({structure_name(member.name, false), held.back().open});
   }
   return members;
 }

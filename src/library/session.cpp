@@ -74,6 +74,7 @@ class Session::State {
     for (std::size_t i = 0; i < outputs_.size(); ++i) {
       if (outputs_[i].memory && !outputs_[i].in_place) place_output(i);
     }
+    model.note_launch();
     session.launch();
     if (session.asynchronous()) session.wait();
     model.note_run();
@@ -179,6 +180,8 @@ Binding Session::bind_output(std::string_view name, std::span<std::byte> memory)
 }
 
 void Session::run() { state_->run(); }
+
+void Session::reset_state() { state_->model.reset_state(); }
 
 Tensor Session::output(std::string_view name) { return state_->output(require_tensor(outputs(), name, "output")); }
 

@@ -13,11 +13,18 @@
 namespace inferometer {
 namespace {
 
+/// The kernel counts idle time in ticks of 10 ms.
+constexpr long watched_ticks = 2;
+
 long read_number(const fs::path& file) { return parse_number<long>(trim(read_text_or_empty(file))).value_or(0); }
 
-std::map<int, long> idle_ticks() {
+std::vector<int> read_cpu_list(const fs::path& file) {
+  return parse_cpu_list(trim(read_text_or_empty(file))).value_or(std::vector<int>{});
+}
+
+std::map<int, long> idle_ticks(std::string_view stat) {
   std::map<int, long> ticks;
-  for (const std::string& line : split(read_text_or_empty("/proc/stat"), '\n')) {
+  for (const std::string& line : split(stat, '\n')) {
     const auto fields = split(line, ' ');  // cpuN user nice system idle iowait
     const auto id =
         line.starts_with("cpu") && fields.size() > 5 ? parse_number<int>(fields[0].substr(3)) : std::nullopt;
@@ -46,16 +53,38 @@ std::map<int, int> kinds_of(std::span<const Cpu> cpus) {
 }  // namespace
 
 std::vector<Cpu> read_topology(std::span<const int> ids, const fs::path& root) {
+  const auto folder_of = [&](int id) { return root / format("sys/devices/system/cpu/cpu{}", id); };
+  // On Intel's hybrid processors with SMT, the kernel gives all cores one capacity.
+  std::set<long> capacities;
+  for (const int id : ids) capacities.insert(read_number(folder_of(id) / "cpu_capacity"));
+  const std::vector<int> efficient = read_cpu_list(root / "sys/devices/cpu_atom/cpus");
+
   std::vector<Cpu> cpus;
   for (const int id : ids) {
-    const fs::path folder = root / format("sys/devices/system/cpu/cpu{}", id);
-    const long capacity = read_number(folder / "cpu_capacity");
-    const auto siblings = parse_cpu_list(trim(read_text_or_empty(folder / "topology/thread_siblings_list")));
-    cpus.push_back({.id = id,
-                    .speed = capacity != 0 ? capacity : read_number(folder / "cpufreq/cpuinfo_max_freq"),
-                    .core = siblings ? siblings->front() : id});
+    Cpu cpu{.id = id, .siblings = read_cpu_list(folder_of(id) / "topology/thread_siblings_list")};
+    if (cpu.siblings.empty()) cpu.siblings = {id};
+    cpu.core = cpu.siblings.front();
+    if (capacities.size() > 1) {
+      cpu.speed = read_number(folder_of(id) / "cpu_capacity");
+    } else {
+      // An efficiency core is of another kind even at a performance core's frequency.
+      const long frequency = std::max(read_number(folder_of(id) / "cpufreq/cpuinfo_max_freq"), 1L);
+      cpu.speed = std::ranges::binary_search(efficient, id) ? frequency : 2 * frequency;
+    }
+    cpus.push_back(std::move(cpu));
   }
   return cpus;
+}
+
+void note_idleness(std::span<Cpu> cpus, std::string_view stat_before, std::string_view stat_after) {
+  auto before = idle_ticks(stat_before);
+  const auto after = idle_ticks(stat_after);
+  for (Cpu& cpu : cpus) {
+    cpu.idle = watched_ticks;
+    for (const int thread : cpu.siblings) {
+      if (after.contains(thread)) cpu.idle = std::min(cpu.idle, after.at(thread) - before[thread]);
+    }
+  }
 }
 
 std::map<std::string, std::vector<int>> cpus_by_kind(std::span<const Cpu> cpus) {
@@ -114,10 +143,9 @@ std::vector<int> idlest_cpus(std::size_t count) {
   std::vector<Cpu> cpus = read_topology(allowed);
   // Its fourth field is "running/all" threads. If only this one runs, every CPU is idle.
   if (read_text_or_empty("/proc/loadavg").find(" 1/") != std::string::npos) return best_cpus(std::move(cpus), count);
-  auto before = idle_ticks();
-  std::this_thread::sleep_for(std::chrono::milliseconds(20));  // two of the kernel's ticks
-  auto after = idle_ticks();
-  for (Cpu& cpu : cpus) cpu.idle = std::min(after[cpu.id] - before[cpu.id], 2L);
+  const std::string before = read_text_or_empty("/proc/stat");
+  std::this_thread::sleep_for(std::chrono::milliseconds(10 * watched_ticks));
+  note_idleness(cpus, before, read_text_or_empty("/proc/stat"));
   return best_cpus(std::move(cpus), count);
 }
 

@@ -11,13 +11,17 @@ namespace inferometer {
 
 struct Cpu {
   int id = 0;
-  long speed = 0;  ///< The kernel's capacity, or else the top frequency; only the order means anything.
-  int core = 0;    ///< The lowest id among the hardware threads of its core.
-  long idle = 0;   ///< Ticks spent idle in the last moment.
+  long speed = 0;             ///< The kernel's capacity if that tells cores apart, or else by frequency and core type.
+  int core = 0;               ///< The lowest id among the hardware threads of its core.
+  long idle = 0;              ///< Ticks that its whole core spent idle in the last moment.
+  std::vector<int> siblings;  ///< The hardware threads of its core, usable by us or not.
 };
 
 /// What /sys says of these CPUs. `root` stands for "/" in tests.
 std::vector<Cpu> read_topology(std::span<const int> ids, const fs::path& root = "/");
+
+/// Fills in each CPU's `idle` from two readings of /proc/stat. A core is only as idle as its busiest thread.
+void note_idleness(std::span<Cpu> cpus, std::string_view stat_before, std::string_view stat_after);
 
 /// "big", "mid" and "little", as far as the machine has them.
 std::map<std::string, std::vector<int>> cpus_by_kind(std::span<const Cpu> cpus);

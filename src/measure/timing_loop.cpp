@@ -42,48 +42,22 @@ class OwnTime {
   Nanoseconds cpu_ = thread_cpu_time();
 };
 
-class Runner {
- public:
-  struct Moments {
-    Clock::time_point start;
-    Clock::time_point launched;
-    Clock::time_point finished;
-  };
-
-  Runner(const Rig& rig, Timed timed)
-      : rig_(rig),
-        end_to_end_(timed == Timed::end_to_end),
-        restores_(!end_to_end_ && rig.session->overwrites_inputs()),
-        asynchronous_(rig.session->asynchronous()) {}
-
-  void restore_inputs() const {
-    if (restores_) write_inputs();
-  }
-
-  [[gnu::always_inline]] Moments run() const {
-    RuntimeSession& session = *rig_.session;
-    const auto start = Clock::now();
-    if (end_to_end_) write_inputs();
-    session.launch();
-    const auto launched = Clock::now();
-    if (!asynchronous_ && !end_to_end_) return {start, launched, launched};
-    if (asynchronous_) session.wait();
-    if (end_to_end_) {
-      for (const std::size_t i : rig_.copied_outputs) session.read_output(i, rig_.outputs[i]);
-    }
-    return {start, launched, Clock::now()};
-  }
-
- private:
-  void write_inputs() const {
-    for (const std::size_t i : rig_.copied_inputs) rig_.session->write_input(i, rig_.inputs[i]);
-  }
-
-  const Rig& rig_;
-  bool end_to_end_;
-  bool restores_;
-  bool asynchronous_;
+struct Moments {
+  Clock::time_point start;
+  Clock::time_point launched;
+  Clock::time_point finished;
 };
+
+/// The run starts earlier by what its set-up was charged.
+[[gnu::always_inline]] inline Moments time_run(Workload& workload, const SetUp& set_up) {
+  const bool finishes_later = workload.finishes_later();
+  const auto start = Clock::now();
+  workload.launch();
+  const auto launched = Clock::now();
+  if (!finishes_later) return {start - set_up.charged, launched, launched};
+  workload.finish();
+  return {start - set_up.charged, launched, Clock::now()};
+}
 
 /// Returns how long it was busy doing so.
 Nanoseconds wait_until(Clock::time_point due) {
@@ -96,12 +70,13 @@ Nanoseconds wait_until(Clock::time_point due) {
 
 }  // namespace
 
-Block& TimingLoop::run(const Rig& rig, const BlockRequest& request) {
-  const Runner runner(rig, request.timed);
+Block& TimingLoop::run(Workload& workload, const BlockRequest& request, std::span<const Step> steps) {
+  const std::size_t most_runs = steps.empty() ? capacity : std::min(capacity, steps.size());
   std::optional<DenormalScope> flushing;
   if (request.flush_denormals) flushing.emplace(true);
   std::vector<Sample>& samples = block_.samples;
   samples.clear();
+  block_.spun = block_.set_up = {};
 
   const ThreadTimes block_before{queue_.read(), thread_cpu_time()};
   const Nanoseconds cpu_before = process_cpu_time();
@@ -109,7 +84,9 @@ Block& TimingLoop::run(const Rig& rig, const BlockRequest& request) {
   Nanoseconds watched{};
   block_.start = Clock::now();
   do {
-    runner.restore_inputs();
+    const SetUp set_up =
+        workload.set_up(steps.empty() ? Step{.continues = request.continues} : steps[samples.size()], request.timed);
+    block_.set_up += set_up.own;
     if (request.pause > 0ns) std::this_thread::sleep_for(request.pause);
     if (request.period > 0ns) {
       due_ = std::max(due_, Clock::now());  // lost time is not made up for
@@ -117,45 +94,50 @@ Block& TimingLoop::run(const Rig& rig, const BlockRequest& request) {
     }
     if (request.watch_after == samples.size()) own_time.emplace(queue_);
 
-    const auto [start, launched, finished] = runner.run();
+    const auto [start, launched, finished] = time_run(workload, set_up);
 
-    samples.push_back({(launched - start).count(), (finished - start).count()});
+    samples.push_back({(launched - start).count(), (finished - start).count(), 0, set_up.slot});
     block_.wall = finished - block_.start;
     if (own_time) watched += finished - start;
     if (finished - start > long_run) process_cpu_time();
-    if (rig.profiled) rig.session->after_profiled_run();
-  } while (samples.size() < capacity && !request.is_met(samples.size(), block_.wall));
+    workload.after_run();
+  } while (samples.size() < most_runs && !request.is_met(samples.size(), block_.wall));
   block_.lost = own_time ? std::clamp(watched - own_time->read(), 0ns, watched) : 0ns;
   block_.cpu = process_cpu_time() - cpu_before;
   block_.thread_cpu = thread_cpu_time() - block_before.cpu;
   block_.queued = std::min(queue_.read() - block_before.queued, block_.wall);
-  block_.spun = {};
   return block_;
 }
 
-Block& TimingLoop::serve(const Rig& rig, ArrivalQueue& queue, Nanoseconds free_at) {
+Block& TimingLoop::serve(Workload& workload, ArrivalQueue& queue, Nanoseconds free_at) {
   const Arrivals& arrivals = *queue.arrivals;
-  const Runner runner(rig, arrivals.timed);
   prctl(PR_SET_TIMERSLACK, 1);
   block_.samples.clear();
-  block_.spun = block_.lost = {};
+  block_.spun = block_.set_up = block_.lost = {};
 
   const ThreadTimes block_before{queue_.read(), thread_cpu_time()};
   const Nanoseconds cpu_before = process_cpu_time();
   block_.start = queue.start;
   std::this_thread::sleep_until(queue.start + free_at);
+  Nanoseconds lag{};  // how far our set-ups have put this instance behind the queue's clock
   while (queue.next == 0 || Clock::now() - queue.start < arrivals.max_time) {
     const std::size_t index = queue.next++;
     if (index >= arrivals.times.size()) break;
-    const auto due = queue.start + arrivals.times[index];
-    runner.restore_inputs();
-    block_.spun += wait_until(due);
-    const auto [start, launched, finished] = runner.run();
+    const SetUp set_up = workload.set_up(arrivals.steps[index], arrivals.timed);
+    block_.set_up += set_up.own;
+    // Preparing for a request's shapes cannot begin before it has arrived.
+    const auto arrived = queue.start + arrivals.times[index];
+    lag = std::clamp(Clock::now() - set_up.charged - arrived, 0ns, lag + set_up.own);
+    const auto due = arrived + lag;
+    block_.spun += wait_until(due + set_up.charged);
+    const auto [start, launched, finished] = time_run(workload, set_up);
     block_.samples.push_back({.launch_ns = (launched - due).count(),
                               .total_ns = (finished - due).count(),
-                              .waited_ns = (start - due).count()});
+                              .waited_ns = (start - due).count(),
+                              .slot = set_up.slot});
+    workload.after_run();
   }
-  block_.wall = Clock::now() - queue.start;
+  block_.wall = Clock::now() - lag - queue.start;
   block_.cpu = process_cpu_time() - cpu_before;
   block_.thread_cpu = thread_cpu_time() - block_before.cpu;
   block_.queued = std::min(queue_.read() - block_before.queued, block_.wall);

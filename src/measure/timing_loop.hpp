@@ -1,12 +1,14 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "core/samples.hpp"
 #include "core/units.hpp"
 #include "measure/cpu_time.hpp"
-#include "runtime/runtime.hpp"
+#include "workload/workload.hpp"
 
 namespace inferometer {
 
@@ -21,6 +23,7 @@ struct BlockRequest {
   std::optional<std::uint64_t> watch_after;  ///< Fills in the block's `lost`, for the runs after so many.
   Nanoseconds period{};                      ///< Runs start no more often than this; the wait is untimed.
   bool flush_denormals = false;              ///< On the calling thread, whatever the subject's options say.
+  bool continues = false;                    ///< As in a Step, for runs that have none of their own.
 
   bool is_met(std::uint64_t runs, Nanoseconds elapsed) const {
     return runs >= max_runs || elapsed >= max_time || (runs >= min_runs && elapsed >= min_time);
@@ -30,6 +33,7 @@ struct BlockRequest {
 /// Requests that are served in order of arrival, each by the first instance that is free.
 struct Arrivals {
   std::vector<Nanoseconds> times;  ///< From the start of the block; negative for those that are already waiting.
+  std::vector<Step> steps;         ///< One for each.
   Nanoseconds max_time{};          ///< No request but the first is taken up after this.
   Timed timed = Timed::compute;
   std::vector<Nanoseconds> free_at;  ///< When each instance is done with its last request of the block before.
@@ -53,17 +57,8 @@ struct Block {
   Nanoseconds thread_cpu{};  ///< Of the calling thread alone.
   Nanoseconds queued{};      ///< How long the calling thread was ready to run but had no CPU.
   Nanoseconds spun{};        ///< Our own busy waiting for arrivals.
+  Nanoseconds set_up{};      ///< Our own work between the runs.
   Nanoseconds lost{};        ///< Of the watched runs' time, how much the machine kept the calling thread from its CPU.
-};
-
-/// A prepared session with its inputs written, and where end-to-end runs copy from and to.
-struct Rig {
-  RuntimeSession* session;
-  std::span<const Tensor> inputs;
-  std::span<Tensor> outputs;
-  std::vector<std::size_t> copied_inputs;  ///< Those that are not bound.
-  std::vector<std::size_t> copied_outputs;
-  bool profiled = false;
 };
 
 /// The one loop that times every runtime, on the thread that made it. Between its clock reads it allocates nothing and
@@ -74,9 +69,10 @@ class TimingLoop {
   static constexpr std::size_t capacity = 1 << 13;
 
   /// Each block is valid until the next call. Sharing out is left to the caller.
-  Block& run(const Rig& rig, const BlockRequest& request);
-  /// There are at most `capacity` arrivals. Each sample counts from its arrival.
-  Block& serve(const Rig& rig, ArrivalQueue& queue, Nanoseconds free_at);
+  /// With `steps`, it makes one run for each at most. Without, it repeats the case that is in place.
+  Block& run(Workload& workload, const BlockRequest& request, std::span<const Step> steps = {});
+  /// There are at most `capacity` arrivals. Each sample counts from its arrival, and no request waits for our set-ups.
+  Block& serve(Workload& workload, ArrivalQueue& queue, Nanoseconds free_at);
 
  private:
   RunQueueClock queue_;

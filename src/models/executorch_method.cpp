@@ -78,7 +78,9 @@ struct Value {
   std::optional<DType> dtype;  ///< Of a number, or of a tensor of a type that we have.
   Shape shape;
   bool bounded = false;
-  Place place;
+  Place place{-1, 0};
+  std::uint64_t bytes = 0;
+  std::vector<std::int32_t> items;  ///< Of a list of tensors.
 };
 
 class MethodReader {
@@ -131,7 +133,7 @@ class MethodReader {
       case ValueKind::string: value.string(0); break;
       case ValueKind::reals: value.vector_bytes(0, sizeof(double)); break;
       case ValueKind::booleans: value.vector_bytes(0); break;
-      case ValueKind::tensors: value_indices(value, 0); break;
+      case ValueKind::tensors: return {.kind = kind, .items = value_indices(value, 0)};
       case ValueKind::integers:
         for (const std::int64_t index : value.scalars<std::int64_t>(0)) value_index(index);
         break;
@@ -158,7 +160,8 @@ class MethodReader {
                 .dtype = dtype_of(tensor.scalar<std::uint8_t>(tensor_field::scalar_type)),
                 .shape = {sizes.begin(), sizes.end()},
                 .bounded = tensor.scalar<std::uint8_t>(tensor_field::dynamism) != 0};
-    value.place = locate(tensor, byte_count(value.dtype.value_or(DType::uint8), value.shape));
+    value.bytes = byte_count(value.dtype.value_or(DType::uint8), value.shape);
+    value.place = locate(tensor, value.bytes);
     return value;
   }
 
@@ -209,6 +212,8 @@ class MethodReader {
       const Value& value = values_[index];
       if (value.kind != ValueKind::tensor) continue;
       inputs_held_[value.place] = entry.inputs.size();
+      input_places_.insert(value.place);
+      written_.insert(value.place);
       entry.inputs.push_back(describe_value(value, format("input{}", entry.inputs.size())));
       if (value.bounded) method_.bounded_inputs.push_back(entry.inputs.back());
     }
@@ -230,12 +235,17 @@ class MethodReader {
     const FlatTable instruction = required_table(wrapper, 1, "an instruction");
     const auto first = instruction.scalar<std::int32_t>(0);
     switch (kind) {
-      case InstructionKind::kernel:
-        follow_inputs(operators_[checked_index(first, operators_.size(), "operator")], value_indices(instruction, 1));
+      case InstructionKind::kernel: {
+        const std::string_view kernel = operators_[checked_index(first, operators_.size(), "operator")];
+        const std::vector<std::int32_t> arguments = value_indices(instruction, 1);
+        follow_inputs(kernel, arguments);
+        find_state(kernel, arguments);
         break;
+      }
       case InstructionKind::delegate:
         checked_index(first, delegate_count_, "delegate");
-        value_indices(instruction, 1);
+        // The file does not say which of a delegate's arguments are its results.
+        for (const std::int32_t index : value_indices(instruction, 1)) written_.insert(values_[index].place);
         break;
       case InstructionKind::move:
         value_index(first);
@@ -269,6 +279,29 @@ class MethodReader {
     inputs_held_[values_[arguments.back()].place] = passed_on;
   }
 
+  /// A mutable buffer is planned memory that is read before any instruction has written it, or that a kernel changes
+  /// in place. A kernel's last argument is its result, or the list of them.
+  void find_state(std::string_view kernel, const std::vector<std::int32_t>& arguments) {
+    if (arguments.empty()) return;
+    const Value& first = values_[arguments[0]];
+    const Value& result = values_[arguments.back()];
+    if (kernel.ends_with('_') && !input_places_.contains(first.place)) note_state(first);
+    const bool reads_result = arguments.size() > 2 && first.place == result.place;
+    if (reads_result && !written_.contains(first.place)) note_state(first);
+    written_.insert(result.place);
+    for (const std::int32_t item : result.items) written_.insert(values_[item].place);
+    for (const std::int32_t index : arguments) {
+      if (!written_.contains(values_[index].place)) note_state(values_[index]);
+    }
+  }
+
+  void note_state(const Value& value) {
+    if (value.kind != ValueKind::tensor || value.place.first < 0 || !states_.insert(value.place).second) return;
+    method_.entry.keeps_state = true;
+    method_.entry.state_memory.push_back(
+        {static_cast<std::size_t>(value.place.first), value.place.second, value.bytes});
+  }
+
   void limit_input(std::size_t input, std::int64_t rows) {
     if (rows == 0) return;
     const ValueHint hint{0, rows - 1, format("indexes a table of {}", count_of(rows, "row"))};
@@ -284,6 +317,9 @@ class MethodReader {
   std::vector<std::string_view> operators_;
   /// The input whose numbers a place holds at this point of the run, perhaps cast or reshaped.
   std::map<Place, std::optional<std::size_t>> inputs_held_;
+  std::set<Place> input_places_;
+  std::set<Place> written_;
+  std::set<Place> states_;
   std::size_t delegate_count_ = 0;
   PteMethod method_;
 };

@@ -6,6 +6,7 @@ namespace inferometer {
 
 extern const Format tflite_format;
 extern const Format circle_format;
+extern const Format task_format;
 extern const Format ort_format;
 extern const Format executorch_format;
 extern const Format mindspore_lite_format;
@@ -18,9 +19,9 @@ extern const Format onnx_format;
 
 std::span<const Format* const> all_formats() {
   // Formats with no magic number come last.
-  static constexpr std::array formats{&tflite_format,         &circle_format,    &ort_format,       &executorch_format,
-                                      &mindspore_lite_format, &megengine_format, &tvm_relax_format, &tvm_graph_format,
-                                      &openvino_ir_format,    &mindir_format,    &onnx_format};
+  static constexpr std::array formats{&tflite_format,     &circle_format,         &task_format,      &ort_format,
+                                      &executorch_format, &mindspore_lite_format, &megengine_format, &tvm_relax_format,
+                                      &tvm_graph_format,  &openvino_ir_format,    &mindir_format,    &onnx_format};
   return formats;
 }
 

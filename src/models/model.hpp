@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,14 +21,27 @@ struct ModelFile {
   fs::path path;
 };
 
+/// Bytes in one of the buffers whose layout a model's file plans.
+struct PlannedRange {
+  std::size_t buffer = 0;
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+};
+
 /// A signature, method or function. Every tensor has a name that is unique among the inputs, or the outputs.
 struct Entry {
   std::string name;
   std::vector<TensorInfo> inputs;
   std::vector<TensorInfo> outputs;
   ValueHints hints;
+  SizeHints sizes;
   /// The inputs whose values decide how much work is done, each with the operator that they steer: "an If".
   std::map<std::string, std::string> steering;
+  /// The inputs whose values decide the size of some tensor, as a speech model's phonemes do that of its sound.
+  std::set<std::string> sizing;
+  /// Whether a run leaves something behind that the next one reads.
+  bool keeps_state = false;
+  std::vector<PlannedRange> state_memory;  ///< Where that lies, in a format that plans its memory.
   /// The outputs that half-precision weights or arithmetic lead to, whatever their own type.
   std::map<std::string, Precision> precisions;
 };

@@ -53,6 +53,8 @@ void read_container_type(Bytes message, std::string_view kind, std::uint64_t typ
   });
   value.kind = kind;
   value.element_type = inside.element_type;
+  value.shape = std::move(inside.shape);
+  value.dim_names = std::move(inside.dim_names);
   value.holds_maps = inside.holds_maps || kind == "map";
 }
 
@@ -194,7 +196,7 @@ class ModelReader {
         if (depth == 0) graph.weights.push_back(name);
       } else if (field.number >= 11 && field.number <= 13) {
         OnnxValue value = read_value(field.bytes());
-        if (value.shape) graph.shapes.emplace(value.name, *value.shape);
+        if (value.shape && value.kind == "tensor") graph.shapes.emplace(value.name, *value.shape);
         if (field.number != 13) (field.number == 11 ? ends.inputs : ends.outputs).push_back(value.name);
         if (depth == 0 && field.number == 11)
           graph.inputs.push_back(std::move(value));

@@ -70,10 +70,33 @@ class FlowBuilder {
     return ids;
   }
 
+  /// The two branches of an If may use one name for different values, so each definition has a tensor of its own.
+  Ids define(std::span<const Name> names, Scope scope) {
+    for (const Name name : names) {
+      Ids& earlier = definitions_[{scope, name}];
+      if (!earlier.empty() && !name.empty()) ids_[{scope, name}] = flow_.add_tensor();
+      earlier.push_back(id_of(name, scope));
+    }
+    return ids_of(names, scope);
+  }
+
+  /// A body's output stands for every definition of its name, since the graph does not keep the bodies apart.
+  Ids outputs_of(const OnnxBody& body, Scope scope) {
+    Ids ids;
+    for (const Name name : body.outputs) {
+      const ValueFlow::Id joined = ids.emplace_back(flow_.add_tensor());
+      flow_.pass(id_of(name, scope), joined);
+      Ids& definitions = definitions_[{scope, name}];
+      for (const ValueFlow::Id each : definitions) flow_.pass(each, joined);
+      definitions = {joined};
+    }
+    return ids;
+  }
+
   void add_nodes(std::span<const OnnxNode> nodes, Scope scope, int depth) {
     for (const OnnxNode& node : nodes) {
       const Ids inputs = ids_of(node.inputs, scope);
-      const Ids outputs = ids_of(node.outputs, scope);
+      const Ids outputs = define(node.outputs, scope);
       if (scope != main_scope) ++called_tensors_;
       const auto called = graph_.functions.find(node.op);
       if (called != graph_.functions.end() && depth < onnx_max_depth && called_tensors_ < most_called_tensors) {
@@ -83,7 +106,7 @@ class FlowBuilder {
         add_nodes(function.nodes, inside, depth + 1);
         flow_.pass(ids_of(function.ends.outputs, inside), outputs);
       } else if (node.op == "Loop" && node.bodies.size() == 1) {
-        add_loop(inputs, ids_of(node.bodies[0].inputs, scope), ids_of(node.bodies[0].outputs, scope), outputs);
+        add_loop(inputs, ids_of(node.bodies[0].inputs, scope), outputs_of(node.bodies[0], scope), outputs);
       } else {
         add_operator(node, inputs, outputs, scope);
       }
@@ -104,7 +127,7 @@ class FlowBuilder {
     flow_.connect(inputs, outputs, use_of(node.op));
     for (const OnnxBody& body : node.bodies) {
       flow_.connect(inputs, ids_of(body.inputs, scope));
-      flow_.pass(ids_of(body.outputs, scope), outputs);
+      flow_.pass(outputs_of(body, scope), outputs);
     }
     // ONNX Runtime's own operators for generating text loop until an end token.
     const Name choice = node.op == "If"                  ? a_branch
@@ -122,6 +145,7 @@ class FlowBuilder {
   Scope last_scope_ = main_scope;
   std::size_t called_tensors_ = 0;
   std::map<std::pair<Scope, Name>, ValueFlow::Id> ids_;
+  std::map<std::pair<Scope, Name>, Ids> definitions_;
 };
 
 }  // namespace

@@ -108,6 +108,20 @@ TensorInfo describe_tensor(const OnnxGraph& graph, const QuantizationSources& so
   return info;
 }
 
+TensorInfo describe_stack(const OnnxGraph& graph, const OnnxValue& input) {
+  if (input.holds_maps || (input.kind != "sequence" && input.kind != "optional")) {
+    fail(ErrorKind::file, "input '{}' is of the {} type, which cannot be fed. Export with tensor inputs", input.name,
+         input.holds_maps ? "map" : input.kind);
+  }
+  TensorInfo stack = describe_tensor(graph, {}, input);
+  if (!std::exchange(stack.rank_known, true)) stack.shape = {1};
+  stack.dim_names.resize(stack.shape.size());
+  // An optional holds one item. Two let a sequence's operators meet more than one.
+  stack.shape.insert(stack.shape.begin(), input.kind == "sequence" ? 2 : 1);
+  stack.dim_names.emplace(stack.dim_names.begin());
+  return stack;
+}
+
 Notice weights_notice(std::size_t count, std::int64_t ir_version) {
   const std::string listed = count_of(count, "weight is listed as an input", "weights are listed as inputs");
   // Before IR version 4 the format demanded it, and such weights still count as constants.
@@ -157,13 +171,16 @@ Model describe_onnx_graph(const OnnxGraph& graph) {
     if (!seen.insert(input.name).second) fail(ErrorKind::file, "two inputs have the name '{}'", input.name);
     if (weights.contains(input.name)) continue;
     if (input.kind.empty()) fail(ErrorKind::file, "input '{}' has no type", input.name);
-    if (input.kind != "tensor") {
-      fail(ErrorKind::file, "input '{}' is of the {} type, and only tensors can be fed. Export with tensor inputs",
-           input.name, input.kind);
+    if (input.kind == "tensor") {
+      entry.inputs.push_back(describe_tensor(graph, sources, input));
+    } else {
+      entry.sizes.stacks[std::string(input.name)] = describe_stack(graph, input);
+      entry.inputs.push_back(describe_tensor(graph, {}, {.name = input.name, .element_type = input.element_type}));
     }
-    entry.inputs.push_back(describe_tensor(graph, sources, input));
   }
-  if (const std::size_t listed = graph.inputs.size() - entry.inputs.size(); listed != 0) {
+  const std::size_t listed = graph.inputs.size() - entry.inputs.size();
+  for (const auto& [name, stack] : entry.sizes.stacks) entry.inputs.push_back(describe_structure(name, false));
+  if (listed != 0) {
     model.notices.push_back(weights_notice(listed, graph.ir_version));
   }
 
@@ -181,7 +198,8 @@ Model describe_onnx_graph(const OnnxGraph& graph) {
   }
   entry.outputs.insert(entry.outputs.end(), containers.begin(), containers.end());
   describe_flow(graph, entry);
-  entry.hints = find_value_hints(graph, entry.inputs);
+  find_value_hints(graph, entry);
+  find_input_uses(graph, entry);
   model.entries.push_back(std::move(entry));
   return model;
 }

@@ -22,8 +22,8 @@ struct OnnxValue {
   std::string_view name;
   std::string_view kind;          ///< "tensor", "sequence", "map", ...; empty if the file gives no type.
   std::int64_t element_type = 0;  ///< In a sequence, map or optional, that of the tensors inside.
+  std::optional<Shape> shape;     ///< Likewise.
   bool holds_maps = false;
-  std::optional<Shape> shape;
   std::vector<std::string> dim_names;  ///< One for each axis.
 
   /// A negative size is open.
@@ -79,14 +79,17 @@ struct OnnxGraph {
 /// A constant whose elements are stored as little-endian bytes.
 OnnxConstant onnx_constant(std::int64_t element_type, Shape shape, Bytes data);
 
-/// The safe values of each input that is an index, a count or the like.
-ValueHints find_value_hints(const OnnxGraph& graph, std::span<const TensorInfo> inputs);
+/// Fills in the safe values of each input that is an index, a count or the like, and the entry's `sizes.positions`.
+void find_value_hints(const OnnxGraph& graph, Entry& entry);
 
-/// Fills in the entry's `steering` and `precisions`.
+/// Adds what the operators that read an input directly show: of its sizes, and of a value that chooses a branch.
+void find_input_uses(const OnnxGraph& graph, Entry& entry);
+
+/// Fills in the entry's `steering`, `sizing` and `precisions`.
 void describe_flow(const OnnxGraph& graph, Entry& entry);
 
-/// A sequence, map or optional is read as two outputs. One has its name and all its values. The other, which this
-/// describes, tells as text where they belong: the maps' keys, or the tensors' shapes.
+/// A sequence, map or optional is read or fed as two tensors. One has its name and all its values. The other, which
+/// this describes, tells as text where they belong: the maps' keys, or the tensors' shapes.
 TensorInfo describe_structure(std::string_view name, bool holds_maps);
 
 /// The model's one entry and its notices. Refuses an interface that cannot be fed.

@@ -63,6 +63,7 @@ class HintFinder {
       limit_indices(node);
       limit_counts(node);
       link_values(node);
+      if (node.op == "Range") ranges_.insert(node.output(0));
     }
     carry_limits_back();
   }
@@ -76,6 +77,16 @@ class HintFinder {
     return wanted ? found->second.limit : std::nullopt;
   }
 
+  /// The rows of the smallest table of weights that is indexed by counting; 0 if there is none.
+  std::int64_t positions() const {
+    std::int64_t fewest = 0;
+    for (const auto& [name, value] : values_) {
+      if (!value.indexes_weights || !value.limit || value.limit->high < 1 || !counts_up(name)) continue;
+      if (fewest == 0 || value.limit->high < fewest) fewest = value.limit->high + 1;
+    }
+    return fewest;
+  }
+
  private:
   /// The value holds the elements of `source`, each plus something from `least` to `most`.
   struct Origin {
@@ -87,9 +98,18 @@ class HintFinder {
   struct Value {
     std::optional<ValueHint> limit;
     bool is_index = false;
+    bool indexes_weights = false;  ///< It picks rows of a matrix in the file.
     std::vector<Origin> origins;
     std::size_t waiting_for = 0;  ///< Values made from this one whose limits have not arrived yet.
   };
+
+  /// Exporters write positions as a Range, or as a stored 0, 1, 2, ... that is cut to the length.
+  bool counts_up(Name name) const {
+    const auto values = graph_.values_of(name);
+    const auto is_no_step = [](double one, double next) { return next != one + 1; };
+    return ranges_.contains(name) ||
+           (values.size() > 2 && std::ranges::adjacent_find(values, is_no_step) == values.end());
+  }
 
   const Shape* shape_of(Name name) const {
     const auto found = shapes_.find(name);
@@ -125,6 +145,10 @@ class HintFinder {
     const Name op = node.op;
     if (op == "Gather" || op == "GatherElements" || op == "ScatterElements" || op == "Scatter") {
       limit_index(node.input(1), size_of(node.input(0), node.integer("axis", 0)));
+      const auto table = graph_.constants.find(node.input(0));
+      if (table != graph_.constants.end() && table->second.shape.size() == 2 && node.integer("axis", 0) == 0) {
+        values_[node.input(1)].indexes_weights = true;
+      }
     } else if (op == "GatherBlockQuantized") {
       limit_index(node.input(1), size_of(node.input(0), node.integer("gather_axis", 0)));
     } else if (op == "GatherND" || op == "ScatterND") {
@@ -151,7 +175,7 @@ class HintFinder {
       limit(node.input(1), {k, k, "is the k of a TopK"});
     } else if (op == "LSTM" || op == "GRU" || op == "RNN") {
       const std::int64_t steps = std::max<std::int64_t>(size_of(node.input(0), node.integer("layout", 0)), 1);
-      limit(node.input(4), {steps, steps, "is a sequence length"});
+      limit(node.input(4), {steps, steps, std::string(is_a_length)});
     } else if (op.starts_with("Reduce")) {
       limit(node.input(1), {0, 0, "is an axis"});
     } else if (op == "Reshape") {
@@ -212,6 +236,7 @@ class HintFinder {
           limit(origin.source, std::move(hint), value.is_index);
         }
         Value& source = values_.at(origin.source);
+        source.indexes_weights |= value.indexes_weights;
         if (--source.waiting_for == 0) ready.push_back(&source);
       }
     }
@@ -220,17 +245,17 @@ class HintFinder {
   const OnnxGraph& graph_;
   std::map<Name, const Shape*> shapes_;
   std::map<Name, Value> values_;
+  std::set<Name> ranges_;
 };
 
 }  // namespace
 
-ValueHints find_value_hints(const OnnxGraph& graph, std::span<const TensorInfo> inputs) {
+void find_value_hints(const OnnxGraph& graph, Entry& entry) {
   const HintFinder finder(graph);
-  ValueHints hints;
-  for (const TensorInfo& input : inputs) {
-    if (auto hint = finder.hint_for(input)) hints[input.name] = std::move(*hint);
+  for (const TensorInfo& input : entry.inputs) {
+    if (auto hint = finder.hint_for(input)) entry.hints[input.name] = std::move(*hint);
   }
-  return hints;
+  entry.sizes.positions = finder.positions();
 }
 
 }  // namespace inferometer

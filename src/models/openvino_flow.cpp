@@ -38,6 +38,7 @@ class FlowBuilder {
   };
 
   ValueFlow flow;
+  bool reads_state = false;
 
   Ends add_graph(const IrGraph& graph) {
     Ends ends;
@@ -72,6 +73,7 @@ class FlowBuilder {
   void add_layer(const XmlElement& layer, const Ids& inputs, const Ids& outputs) {
     const Name type = layer.attribute("type");
     flow.connect(inputs, outputs, use_of(type));
+    reads_state |= type == "ReadValue";
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       if (type == "If" && i == 0) flow.note_steering(inputs[i], a_branch);
       if (type == "Loop" && i < 2) flow.note_steering(inputs[i], a_loop);  // the count and the first condition
@@ -113,6 +115,7 @@ class FlowBuilder {
 void describe_flow(const IrGraph& graph, Entry& entry) {
   FlowBuilder builder;
   const FlowBuilder::Ends ends = builder.add_graph(graph);
+  entry.keeps_state = builder.reads_state;
   builder.flow.trace();
   builder.flow.describe(entry, ends.inputs, ends.outputs);
 }

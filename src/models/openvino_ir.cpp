@@ -5,10 +5,12 @@
 #include <set>
 
 #include "core/byte_reader.hpp"
+#include "core/dtype.hpp"
 #include "core/errors.hpp"
 #include "core/shape.hpp"
 #include "models/format.hpp"
 #include "models/openvino_flow.hpp"
+#include "models/value_flow.hpp"
 #include "models/weights_file.hpp"
 
 namespace inferometer {
@@ -141,10 +143,10 @@ std::optional<std::int64_t> table_rows(const IrGraph& graph, const XmlElement& g
   return table[axis];
 }
 
-/// The layer whose values reach a Gather's indices unchanged.
-const XmlElement* origin_of_indices(const IrGraph& graph, const XmlElement& gather) {
+/// The layer whose values reach this operand unchanged.
+const XmlElement* origin_of(const IrGraph& graph, const XmlElement& user, std::size_t operand) {
   constexpr std::array<std::string_view, 5> keep_values{"Convert", "Reshape", "Squeeze", "Unsqueeze", "Transpose"};
-  const XmlElement* layer = graph.source(gather, 1).layer;
+  const XmlElement* layer = graph.source(user, operand).layer;
   for (int step = 0; step < max_steps_to_input && std::ranges::count(keep_values, layer->attribute("type")) != 0;
        ++step) {
     layer = graph.source(*layer, 0).layer;
@@ -152,14 +154,59 @@ const XmlElement* origin_of_indices(const IrGraph& graph, const XmlElement& gath
   return layer;
 }
 
+std::optional<std::int64_t> integer_of(const XmlElement& layer, Bytes weights) {
+  if (!is_type(layer, "Const")) return std::nullopt;
+  const XmlElement& data = layer.child("data");
+  const auto dtype = find_ir_dtype(data.attribute("element_type"));
+  const std::int64_t size = ir_number(data, "size");
+  if ((dtype != DType::int64 || size != 8) && (dtype != DType::int32 || size != 4)) return std::nullopt;
+  ByteReader reader(weights.subspan(ir_number(data, "offset")));
+  return size == 8 ? reader.read<std::int64_t>() : reader.read<std::int32_t>();
+}
+
+using InputsByLayer = std::map<const XmlElement*, TensorInfo>;
+
+void note_branch(const IrGraph& graph, const XmlElement& branch, const InputsByLayer& inputs, Bytes weights,
+                 Entry& entry) {
+  const XmlElement& test = *origin_of(graph, branch, 0);
+  if (!is_type(test, "Equal") && !is_type(test, "NotEqual")) return;
+  for (const std::size_t side : {0, 1}) {
+    const auto input = inputs.find(origin_of(graph, test, side));
+    const auto constant = integer_of(*origin_of(graph, test, 1 - side), weights);
+    if (input != inputs.end() && constant) note_choice(entry, input->second, *constant);
+  }
+}
+
+void note_table(const IrGraph& graph, const XmlElement& gather, const InputsByLayer& inputs, Bytes weights,
+                Entry& entry) {
+  const auto input = inputs.find(origin_of(graph, gather, 1));
+  const auto rows = input == inputs.end() ? std::nullopt : table_rows(graph, gather, weights);
+  if (!rows) return;
+  const std::string& name = input->second.name;
+  if (!entry.hints.contains(name) || *rows <= entry.hints.at(name).high) {
+    entry.hints[name] = {0, *rows - 1, format("indexes a table of {}", count_of(*rows, "row"))};
+  }
+}
+
+/// OpenVINO gives the ends of a network of version 10 the types that its first API had.
+void retype_as_version_10(Entry& entry) {
+  for (TensorInfo& input : entry.inputs) {
+    if (input.dtype == DType::float16) input.dtype = DType::float32;
+  }
+  for (TensorInfo& output : entry.outputs) {
+    const DTypeTraits& type = traits(output.dtype);
+    output.dtype = type.is_integer() && type.bits >= 32 ? DType::int32 : DType::float32;
+  }
+}
+
 Entry describe_entry(const IrGraph& graph, Bytes weights) {
   Entry entry{.name = "main"};
   Namer input_namer("input");
   Namer output_namer("output");
-  std::map<const XmlElement*, std::string> input_names;
+  InputsByLayer inputs;
   for (const XmlElement* layer : graph.layers()) {
     if (is_type(*layer, "Parameter")) {
-      input_names[layer] = entry.inputs.emplace_back(describe_input(*layer, input_namer)).name;
+      inputs[layer] = entry.inputs.emplace_back(describe_input(*layer, input_namer));
     } else if (is_type(*layer, "Result")) {
       entry.outputs.push_back(describe_output(*layer, graph.source(*layer, 0), output_namer));
     }
@@ -170,12 +217,8 @@ Entry describe_entry(const IrGraph& graph, Bytes weights) {
   for (TensorInfo& output : entry.outputs) output.rank_known = ranks_known || !output.shape.empty();
 
   for (const XmlElement* layer : graph.layers()) {
-    if (!is_type(*layer, "Gather")) continue;
-    const auto input = input_names.find(origin_of_indices(graph, *layer));
-    const auto rows = input == input_names.end() ? std::nullopt : table_rows(graph, *layer, weights);
-    if (rows && (!entry.hints.contains(input->second) || *rows <= entry.hints.at(input->second).high)) {
-      entry.hints[input->second] = {0, *rows - 1, format("indexes a table of {}", count_of(*rows, "row"))};
-    }
+    if (is_type(*layer, "Gather")) note_table(graph, *layer, inputs, weights, entry);
+    if (is_type(*layer, "If")) note_branch(graph, *layer, inputs, weights, entry);
   }
   describe_flow(graph, entry);
   return entry;
@@ -184,7 +227,8 @@ Entry describe_entry(const IrGraph& graph, Bytes weights) {
 Model read(const ModelSource& source) {
   const XmlElement net = parse_xml(as_text(source.bytes));
   if (net.name != "net") fail(ErrorKind::file, "expected <net> as the root of an OpenVINO IR; found <{}>", net.name);
-  if (const std::int64_t version = ir_number(net, "version"); version < 10) {
+  const std::int64_t version = ir_number(net, "version");
+  if (version < 10) {
     fail(ErrorKind::file,
          "expected IR version 10 or later; found {}, which OpenVINO no longer reads. Convert the "
          "original model again",
@@ -200,6 +244,7 @@ Model read(const ModelSource& source) {
     model.files.push_back({"weights", *path});
   }
   model.entries.push_back(describe_entry(graph, weights ? weights->bytes() : Bytes{}));
+  if (version == 10) retype_as_version_10(model.entries[0]);
   return model;
 }
 

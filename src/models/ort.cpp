@@ -36,7 +36,7 @@ OnnxValue read_value(const FlatTable& info) {
 
   value.element_type = details.scalar<std::int32_t>(0);
   const auto shape = details.table(1);
-  if (!shape || value.kind != "tensor") return value;
+  if (!shape) return value;
   value.shape.emplace();
   for (const FlatTable& dimension : shape->tables(0)) {
     const auto size = dimension.table(0);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/dtype.hpp"
+
 namespace inferometer {
 namespace {
 
@@ -10,6 +12,14 @@ std::size_t values_of(ValueFlow::Id tensor) { return 2 * tensor; }
 std::size_t sizes_of(ValueFlow::Id tensor) { return 2 * tensor + 1; }
 
 }  // namespace
+
+void note_choice(Entry& entry, const TensorInfo& input, std::int64_t constant) {
+  constexpr std::string_view reason = "chooses an If";
+  const bool is_one_number = std::ranges::all_of(input.shape, [](std::int64_t size) { return size == 1; });
+  if (!is_one_number || !traits(input.dtype).is_integer() || input.quantization) return;
+  ValueHint& hint = entry.hints[input.name];
+  if (hint.reason != reason || hint.high < constant) hint = {constant, constant, std::string(reason), true};
+}
 
 ValueFlow::Id ValueFlow::add_tensor() {
   aspects_.resize(aspects_.size() + 2);
@@ -38,7 +48,9 @@ void ValueFlow::connect(std::span<const Id> inputs, std::span<const Id> outputs,
       continue;
     }
     pass(inputs[i], result);
-    if (use == Use::all_as_sizes || (use == Use::first_as_data && i != 0)) link(values_of(inputs[i]), sizes_of(result));
+    if (use != Use::all_as_sizes && (use != Use::first_as_data || i == 0)) continue;
+    link(values_of(inputs[i]), sizes_of(result));
+    aspects_[values_of(inputs[i])].decides_sizes = true;
   }
   for (const Id output : outputs) pass(result, output);
 }
@@ -57,8 +69,11 @@ void ValueFlow::trace() {
     const Aspect& aspect = aspects_[pending.back()];
     pending.pop_back();
     for (const std::size_t source : aspect.sources) {
-      if (aspect.steers.empty() || !aspects_[source].steers.empty()) continue;
-      aspects_[source].steers = aspect.steers;
+      Aspect& before = aspects_[source];
+      const bool learns_steering = !aspect.steers.empty() && before.steers.empty();
+      if (!learns_steering && (!aspect.decides_sizes || before.decides_sizes)) continue;
+      if (learns_steering) before.steers = aspect.steers;
+      before.decides_sizes |= aspect.decides_sizes;
       pending.push_back(source);
     }
     for (const std::size_t user : aspect.users) {
@@ -73,6 +88,7 @@ void ValueFlow::describe(Entry& entry, std::span<const Id> inputs, std::span<con
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const std::string_view choice = aspects_[values_of(inputs[i])].steers;
     if (!choice.empty()) entry.steering[entry.inputs[i].name] = choice;
+    if (aspects_[values_of(inputs[i])].decides_sizes) entry.sizing.insert(entry.inputs[i].name);
   }
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const Precision precision = aspects_[values_of(outputs[i])].precision;

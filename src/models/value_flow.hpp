@@ -13,6 +13,10 @@ inline constexpr std::string_view a_branch = "an If";
 inline constexpr std::string_view a_loop = "a Loop";
 inline constexpr std::string_view a_suppression = "a non-maximum suppression";
 
+/// An If asks whether the input equals this constant. If it is one integer, it then takes that value, or of several
+/// such the largest, as a voice detector's higher sample rate is its usual one.
+void note_choice(Entry& entry, const TensorInfo& input, std::int64_t constant);
+
 /// What each tensor of a graph is made from, in any format. A tensor's values and its sizes are followed apart, since a
 /// branch on an input's shape does not depend on what the input holds.
 class ValueFlow {
@@ -40,7 +44,7 @@ class ValueFlow {
 
   /// Follows all that was noted through the graph. `describe` needs this to have been called.
   void trace();
-  /// Fills in the entry's `steering` and `precisions`. The ids are those of its inputs and outputs, in order.
+  /// Fills in the entry's `steering`, `sizing` and `precisions`. The ids are those of its inputs and outputs, in order.
   void describe(Entry& entry, std::span<const Id> inputs, std::span<const Id> outputs) const;
 
  private:
@@ -49,6 +53,7 @@ class ValueFlow {
     std::vector<std::size_t> sources;
     std::vector<std::size_t> users;
     std::string_view steers;
+    bool decides_sizes = false;
     Precision precision = Precision::f32;
   };
 

@@ -69,10 +69,12 @@ Cell outputs_cell(const Node& entry) {
 void add_mapping(std::vector<std::string>& remarks, const Node& entry, const Node& baseline) {
   const std::span<const Node> inputs = entry["inputs"].items();
   const std::span<const Node> theirs = baseline.items("inputs");
+  std::vector<TensorLine> own;
   for (const Node& input : inputs) {
     const auto is_alike = [&](const Node& other) { return input.text("source") == other.text("source"); };
-    if (is_baseline(entry) || std::ranges::none_of(theirs, is_alike)) remarks.push_back(describe_input(input));
+    if (is_baseline(entry) || std::ranges::none_of(theirs, is_alike)) own.push_back(line_of(input));
   }
+  for (const std::string& line : describe_like_tensors(own)) remarks.push_back("input " + line);
   for (const Node& pair : entry["agreement"].items("input_mapping")) {
     if (pair["matched_by"].text() == "name") continue;
     remarks.push_back(format("input {} is the baseline's {} (by {})", pair["input"].text(), pair["baseline"].text(),

@@ -65,7 +65,9 @@ ExitCode exit_code_of(const Document& document) {
   const Node& root = document.root;
   if (root.has("error")) return exit_code_of_error(root);
   if (document.command == "check") return root["passed"].flag() ? done : check_failed;
-  if (document.command == "run") return root.has("latency") ? done : check_failed;
+  if (document.command == "run") {
+    return root.has("latency") && (!root.has("check") || root["check"]["passed"].flag()) ? done : check_failed;
+  }
   if (document.command == "capacity") return root.number("rate_per_s") > 0 ? done : check_failed;
   if (document.command != "compare") return done;
   const std::string gate = root.text("gate");

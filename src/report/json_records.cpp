@@ -59,6 +59,7 @@ void to_json(Json& json, const SubjectRecord& subject) {
            {{"name", subject.runtime}, {"version", or_null(subject.runtime_version)}, {"library", subject.library}}},
           {"device", subject.device},
           {"settings", settings},
+          {"state", or_null(subject.state)},
           {"cache",
            subject.cache.empty()
                ? Json()

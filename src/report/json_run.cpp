@@ -8,6 +8,7 @@ Json json_fields(const RunResult& result) {
             {"warmup_runs", result.warmup_runs}, {"span_ms", result.span_ms},
             {"latency", result.latency},         {"runs_per_s", result.runs_per_s},
             {"memory", result.memory},           {"joules_per_run", or_null(result.joules_per_run)}};
+  json["steering"] = or_null(result.steering);
   for (const CaseLatency& each : result.cases)
     json["cases"].push_back({{"name", each.name}, {"latency", each.latency}});
   for (const InstanceRecord& each : result.instances) {

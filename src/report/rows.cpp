@@ -81,6 +81,8 @@ std::string check_finding(const Node& summary) {
 std::string run_finding(const Node& result) {
   if (!result.has("latency")) return check_finding(result["check"]);
   std::vector<std::string> parts;
+  if (result.has("check") && !result["check"]["passed"].flag()) parts.push_back(check_finding(result["check"]));
+  if (result.has("steering")) parts.emplace_back("for generated values that decide the work");
   if (const Node* traffic = result.find("traffic")) {
     parts.push_back(format("{} {}, waiting included", (*traffic)["held"].flag() ? "at" : "overloaded at",
                            rate_cell(traffic->number("offered_per_s")).text));

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "core/text.hpp"
 #include "report/text_page.hpp"
 
@@ -5,9 +7,11 @@ namespace inferometer {
 
 void add_result(TextPage& page, const InspectResult& result) {
   page.heading(format("{}: {} model", result.path, result.format));
-  page.row("runs on", result.runtimes.size() == 1 ? result.runtimes[0]
-                                                  : format("{} (default), {}", result.runtimes[0],
-                                                           join(std::span(result.runtimes).subspan(1))));
+  std::vector<std::string> runtimes = result.runtimes;
+  if (runtimes.size() > 1 && std::ranges::count(result.notices, "default_runtime_unfit", &Notice::code) == 0) {
+    runtimes[0] += " (default)";
+  }
+  page.row("runs on", runtimes.empty() ? "none of the runtimes" : join(runtimes));
   for (const auto& [role, path] : result.files) {
     if (path != result.path) page.row(role, path);
   }

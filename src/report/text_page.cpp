@@ -5,7 +5,9 @@
 #include "core/settings.hpp"
 #include "core/shape.hpp"
 #include "core/text.hpp"
+#include "report/articles/words.hpp"
 #include "report/comparison.hpp"
+#include "report/like_tensors.hpp"
 #include "report/report.hpp"
 
 namespace inferometer {
@@ -52,9 +54,15 @@ void add_subject(TextPage& page, const SubjectRecord& subject, const std::vector
                       subject.device, count_of(subject.threads.in_force(), "thread"),
                       to_string(subject.precision.in_force())));
   if (subject.is_entry_a_choice) page.row("entry", subject.entry);
-  for (const TensorRecord& input : inputs) {
-    page.row("input", format("{} {}, {}", input.info.name, describe(input.info), input.source));
-  }
+  add_tensors(page, "input", inputs);
+  if (!subject.state.empty()) page.row("state", describe_state(subject.state));
+}
+
+void add_tensors(TextPage& page, std::string_view role, std::span<const TensorRecord> tensors) {
+  std::vector<TensorLine> lines;
+  for (const auto& [info, source] : tensors)
+    lines.push_back({info.name, describe(info) + (source.empty() ? "" : ", " + source)});
+  for (const std::string& line : describe_like_tensors(lines)) page.row(role, line);
 }
 
 std::string describe_fully(const TensorInfo& tensor) {

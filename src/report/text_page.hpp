@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,8 @@ class TextPage {
 
 /// "face.onnx on onnxruntime 1.32.0, cpu, 1 thread, f32", and a row for each input.
 void add_subject(TextPage& page, const SubjectRecord& subject, const std::vector<TensorRecord>& inputs);
+/// A row for each, or for many that are alike.
+void add_tensors(TextPage& page, std::string_view role, std::span<const TensorRecord> tensors);
 /// "input f32[1,3]", with any quantisation.
 std::string describe_fully(const TensorInfo& tensor);
 /// "596 of 600 (99.3%)"

@@ -32,6 +32,7 @@ void add_latency(TextPage& page, const RunResult& result) {
            format("{}     {} runs/s{}", median_text(latency), format_number(result.runs_per_s),
                   result.instances.empty() ? "" : " in all"),
            true);
+  if (!result.steering.empty()) page.row("", format("for these values only: {}", result.steering));
   page.row("mean", format("{}{}, {} of CPU time{}", format_ms(latency.mean_ms),
                           latency.stddev_ms ? ", deviation " + format_ms(*latency.stddev_ms) : "",
                           format_ms(latency.mean_cpu_ms),
@@ -158,9 +159,15 @@ void add_scope(TextPage& page, const RunResult& result) {
 
 void add_result(TextPage& page, const RunResult& result) {
   add_subject(page, result.subject, result.inputs);
+  add_tensors(page, "output", result.outputs);
   if (const auto& check = result.check) {
-    if (!check->outputs.empty())
+    if (!check->passed) {
+      page.row("check",
+               format("FAILED: the outputs are wrong in {} of {}", check->failed_cases, count_of(check->cases, "case")),
+               true);
+    } else if (!check->outputs.empty()) {
       page.row("check", format("the outputs are right in {}", count_of(check->cases, "case")));
+    }
     if (check->top1) page.row("top-1", describe_score(*check->top1));
   }
   page.line();

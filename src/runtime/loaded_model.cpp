@@ -19,12 +19,15 @@ void apply_environment(const Runtime& runtime, const Request& request) {
 }
 
 LoadedModel::LoadedModel(const Runtime& runtime, Request request, LoadLog::Observer observer)
-    : request_(std::move(request)), log_(std::move(observer)) {
+    : request_(std::move(request)), log_(std::move(observer)), runtime_name_(runtime.spec().name) {
   for (const Notice& notice : request_.model.notices) log_.notice(notice.code, notice.message);
   apply_environment(runtime, request_);
+  const Entry* entry = request_.model.entry(request_.entry);
+  if (entry != nullptr) runtime.check_model(request_.model, *entry);
   session_ = runtime.open(request_, log_);
   inputs_ = session_->inputs();
   outputs_ = session_->outputs();
+  keeps_state_ = entry != nullptr && entry->keeps_state;
 }
 
 void LoadedModel::check_input(std::size_t index, DType dtype, const Shape& shape) const {
@@ -39,12 +42,20 @@ bool LoadedModel::prepare(const std::vector<Shape>& shapes) {
   prepared_for_.reset();  // a refused resize may leave the session half changed
   session_->prepare(shapes);
   prepared_for_ = shapes;
-  has_run_ = false;
+  has_launched_ = has_run_ = false;
   return true;
 }
 
 void LoadedModel::note_run() {
-  if (!std::exchange(has_run_, true)) session_->after_first_run();
+  if (has_launched_ && !std::exchange(has_run_, true)) session_->after_first_run();
+}
+
+void LoadedModel::reset_state() {
+  if (has_changed_state_ && !session_->reset_state()) {
+    fail(ErrorKind::unavailable, "the model keeps state from run to run, and {} cannot reset it. Use another runtime",
+         runtime_name_);
+  }
+  has_changed_state_ = false;
 }
 
 }  // namespace inferometer

@@ -30,8 +30,16 @@ class LoadedModel {
   bool prepare(const std::vector<Shape>& shapes);
   /// Makes the next `prepare` reach the session.
   void forget_shapes() { prepared_for_.reset(); }
-  /// To be called after runs, outside the clock.
+  /// To be called before each run.
+  void note_launch() {
+    has_launched_ = true;
+    has_changed_state_ = keeps_state_;
+  }
+  /// To be called after a series of runs, and before reading their outputs.
   void note_run();
+  bool keeps_state() const { return keeps_state_; }
+  /// Does nothing while the model is in its first state. Throws `unavailable` if the runtime cannot.
+  void reset_state();
 
  private:
   Request request_;
@@ -40,6 +48,10 @@ class LoadedModel {
   std::vector<TensorInfo> inputs_;
   std::vector<TensorInfo> outputs_;
   std::optional<std::vector<Shape>> prepared_for_;
+  std::string_view runtime_name_;
+  bool keeps_state_ = false;
+  bool has_changed_state_ = false;
+  bool has_launched_ = false;  ///< Since the last `prepare`, like the next.
   bool has_run_ = false;
 };
 

@@ -90,6 +90,9 @@ class RuntimeSession {
   /// The names of the model's entries, if its format cannot tell them.
   virtual std::vector<std::string> entries() const { return {}; }
 
+  /// Called before the first `prepare` if the shapes will change from run to run. Each later `prepare` is then timed,
+  /// so compile for open sizes if the runtime can.
+  virtual void expect_changing_shapes() {}
   /// Gets ready for inputs of these shapes, which have the declared ranks but may differ from fixed sizes: resize, or
   /// throw a usage error. May be called again, with any shapes. Inputs and bindings are void afterwards.
   virtual void prepare(std::span<const Shape> shapes) = 0;
@@ -102,6 +105,12 @@ class RuntimeSession {
   virtual bool bind_output(std::size_t /*index*/, std::span<std::byte> /*memory*/) { return false; }
   /// If so, every input is written again before each run, outside the clock.
   virtual bool overwrites_inputs() const { return false; }
+
+  /// Puts a model that has run, and whose entry `keeps_state`, back to its first state. Inputs stay in place, and
+  /// `prepare` keeps the state. False if the runtime cannot.
+  virtual bool reset_state() { return false; }
+  /// Zeroes the outputs that a run may write only in part. Called, untimed, when a case's inputs have been written.
+  virtual void clear_outputs() {}
 
   /// The timed calls: do nothing here but call the vendor. `wait` is called only if `asynchronous`.
   virtual void launch() = 0;
@@ -136,6 +145,8 @@ class Runtime {
   virtual const RuntimeSpec& spec() const = 0;
   /// Variables to set before the library loads, for `probe` (with a default request) as for `open`.
   virtual Environment environment(const Request& /*request*/) const { return {}; }
+  /// Refuses a model that the files alone show it cannot load. `entry` is one of the model's. Loads nothing.
+  virtual void check_model(const Model& /*model*/, const Entry& /*entry*/) const {}
   virtual LibraryFacts probe(const fs::path& library) const = 0;
   /// Loads the library, as the phase "library", and enough of the model to describe it.
   /// The request and the log outlive the session.

@@ -19,6 +19,7 @@ constexpr double resolution = 1.04;
 /// Below this share of the most, requests hardly ever meet, so a lower rate cannot help.
 constexpr double least_load = 0.02;
 constexpr double requests_beyond = 10;
+constexpr std::size_t telling_cases = 50;
 /// Of which one is kept for confirming the answer.
 constexpr int usual_steps = 7;
 /// A rate that a fresh process does not hold is lowered by each of these in turn.
@@ -81,15 +82,33 @@ class Search {
     context_.progress("loading");
     worker_.reset();
     worker_ = subject_.start();
-    if (!case_) {
-      Cases cases = subject_.open_cases(settings_.data);
-      case_ = cases.load(0, false);
-      result_.inputs = describe_inputs(subject_.signature(), case_->inputs);
-      result_.notices = cases.notices();
-    }
-    feed(*worker_, case_->inputs);
+    if (!cases_) open_cases();
+    feed(*worker_, *cases_, first_case_.inputs);
     worker_->run({.timed = settings_.timing.timed});
     if (const auto warmup = warmup_request(settings_.timing.warmup, settings_.timing.timed)) worker_->run(*warmup);
+    if (cases_->size() == 1 || settings_.timing.warmup) return;
+    new_dealer(settings_.data.seed)
+        .play(*worker_, cases_->size(), {.max_time = 300ms, .timed = settings_.timing.timed}, [](const Block&) {});
+  }
+
+  void open_cases() {
+    DataSettings data = settings_.data;
+    data.seed_has_other_use = true;
+    Cases& cases = cases_.emplace(subject_.open_cases(data));
+    require_whole_stream(subject_.candidate(), cases);
+    subject_.settle_sizes(cases, worker_);
+    first_case_ = cases.load(0, false);
+    result_.inputs = describe_inputs(subject_.signature(), first_case_.inputs, cases.size());
+    if (const std::string steering = subject_.describe_steering_or_sizing(first_case_.inputs); !steering.empty()) {
+      result_.notices.push_back(steering_notice(steering));
+    }
+  }
+
+  /// The same seed gives the same order of cases, from its start.
+  Dealer new_dealer(std::uint64_t seed) {
+    Dealer dealer(*cases_, subject_.streams(), seed);
+    dealer.meet_worker();
+    return dealer;
   }
 
   /// A host stalls now and then, and one such step would cap the whole search. A model that stalls does so again.
@@ -104,11 +123,19 @@ class Search {
     const Timed timed = settings_.timing.timed;
     start_ = Clock::now();
     LatencyRecorder recorder;
-    worker_->run({.min_time = std::min(settings_.timing.time.value_or(usual_time), usual_time) / 30, .timed = timed},
-                 [&](const Block& block) { recorder.add(block); });
+    const Nanoseconds time = std::min(settings_.timing.time.value_or(usual_time), usual_time) / 30;
+    Dealer dealer = new_dealer(settings_.data.seed);
+    const auto take = [&](const Block& block) { recorder.add(block); };
+    dealer.play(*worker_, UINT64_MAX, {.max_time = time, .timed = timed}, take);
+    // A few runs of unlike cases would tell little of their mean.
+    if (const std::uint64_t fewest = std::min(cases_->size(), telling_cases); dealer.position() < fewest) {
+      dealer.play(*worker_, fewest - dealer.position(), {.timed = timed}, take);
+    }
     recorder.end_process();
     Latency latency = recorder.summarise(timed);
-    result_.most_per_s = static_cast<double>(latency.runs) / to_ms(recorder.wall()) * 1000;
+    const Nanoseconds running =
+        recorder.wall() - recorder.set_up() / static_cast<std::int64_t>(subject_.candidate().instances);
+    result_.most_per_s = static_cast<double>(latency.runs) / to_ms(running) * 1000;
     return latency;
   }
 
@@ -139,7 +166,8 @@ class Search {
   }
 
   CapacityStep try_rate(double rate, std::uint64_t requests, std::uint64_t seed) {
-    OpenLoop traffic(rate, subject_.candidate().instances, settings_.timing.timed, seed);
+    Dealer dealer = new_dealer(seed);
+    OpenLoop traffic(dealer, rate, subject_.candidate().instances, settings_.timing.timed, seed);
     LatencyRecorder recorder = LatencyRecorder::without_series();
     Distribution latencies;
     const double bound_ns = settings_.bound.ms * 1e6;
@@ -179,6 +207,7 @@ class Search {
     result_.instances = subject_.candidate().instances;
     result_.bound = settings_.bound;
     result_.notices.insert(result_.notices.begin(), subject_.notices().begin(), subject_.notices().end());
+    for (const Notice& notice : cases_->notices()) add_notice(result_.notices, notice);
     if (const auto nans = find_nans(worker_->list_outputs())) result_.notices.push_back(*nans);
     watch_.add_notices(result_.notices, result_.subject);
     return std::move(result_);
@@ -188,7 +217,8 @@ class Search {
   const StudyContext& context_;
   StagedSubject subject_;
   double share_beyond_;
-  std::optional<Case> case_;
+  std::optional<Cases> cases_;
+  Case first_case_;
   std::unique_ptr<Worker> worker_;
   TimingWatch watch_{true};
   Clock::time_point start_;

@@ -4,6 +4,7 @@
 
 #include "core/errors.hpp"
 #include "study/output_notices.hpp"
+#include "workload/carry.hpp"
 
 namespace inferometer {
 namespace {
@@ -47,19 +48,24 @@ CheckResult CheckPass::run(StagedSubject& subject, Worker& worker, Cases& cases)
   });
   std::optional<Judge> judge;
   ConstantOutputWatch watch;
+  const auto carries = parse_carries(subject.candidate().state.carries, infos, subject.signature().inputs);
+  std::map<std::size_t, Tensor> carried;
   for (std::size_t index = 0; index < cases.size(); ++index) {
     context_.progress(format("checking case {} of {}", index + 1, cases.size()));
     Case next = cases.load(index);
     if (index == 0) result.inputs = describe_inputs(subject.signature(), next.inputs, cases.size());
+    // What is saved is what the model was fed.
+    for (auto& [position, state] : carried) next.inputs[position].tensor = std::move(state);
     const std::string saved_as = cases.size() > 1 ? next.name : "";
     for (std::size_t i = 0; input_saver_ && i < next.inputs.size(); ++i) {
       input_saver_->add(saved_as, next.inputs[i].name, next.inputs[i].tensor);
     }
     if (cases.size() > 1) watch.add_inputs(next.inputs);
     const auto run_case = [&] {
-      feed(worker, next.inputs);
+      const bool continues = subject.streams() && index != 0;
+      feed(worker, cases, next.inputs, continues);
       next.inputs.clear();  // makes room for the outputs
-      worker.run({});
+      worker.run({.continues = continues});
       return worker.read_outputs();
     };
     const std::vector<Tensor> outputs =
@@ -67,6 +73,9 @@ CheckResult CheckPass::run(StagedSubject& subject, Worker& worker, Cases& cases)
     for (std::size_t i = 0; output_saver_ && i < outputs.size(); ++i)
       output_saver_->add(saved_as, infos[i].name, outputs[i]);
     if (cases.size() > 1) watch.add_outputs(outputs);
+    for (const Carry& carry : carries) {
+      if (input_saver_) carried[carry.input] = outputs[carry.output];
+    }
     if (!judge) {
       subject.read_status(worker);  // the precision is known only once the model has run
       judge.emplace(criteria, infos, subject.output_precisions(), &extents);
@@ -96,7 +105,7 @@ CheckResult check(const Candidate& candidate, const CheckSettings& settings, con
   if (subject.cpus_wanted() != 0) subject.use_cpus({});  // nothing is timed, so any core will do
   CheckPass pass(settings, context);
   context.progress("loading");
-  const auto worker = subject.start();
+  auto worker = subject.start();
   Cases cases = subject.open_cases(settings.data);
   if (!pass.has_work(cases) || !(cases.has_expected() || cases.has_labels())) {
     const auto unused = std::ranges::find(cases.notices(), "test_data_unused", &Notice::code);
@@ -104,6 +113,7 @@ CheckResult check(const Candidate& candidate, const CheckSettings& settings, con
          "there is nothing to check {} against. Give expected outputs with --expect, or classes with --labels{}",
          candidate.label, unused == cases.notices().end() ? "" : ". Note that " + unused->message);
   }
+  subject.settle_sizes(cases, worker);
   CheckResult result = pass.run(subject, *worker, cases);
   if (result.summary.outputs.empty() && !result.summary.top1) {
     fail(ErrorKind::usage, "--ignore-output leaves nothing to check. Keep an output that has expected values");

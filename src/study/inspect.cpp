@@ -27,6 +27,19 @@ std::vector<EntryRecord> ask_runtime(Subject subject, const StudyContext& contex
   return entries;
 }
 
+/// Leaves out the runtimes that the files show cannot load the entry, and says why if the default is one.
+void keep_able_runtimes(const Model& model, const Entry& entry, InspectResult& result) {
+  std::erase_if(result.runtimes, [&](const std::string& name) {
+    try {
+      find_runtime(name).check_model(model, entry);
+      return false;
+    } catch (const Error& error) {
+      if (name == runtimes_for(model.format).front()) result.notices.push_back({"default_runtime_unfit", error.what()});
+      return true;
+    }
+  });
+}
+
 }  // namespace
 
 bool is_model_file(const fs::path& path) try {
@@ -53,6 +66,7 @@ InspectResult inspect(const Subject& subject, const StudyContext& context) {
     }
   }
   const Entry* chosen = model.entry(subject.entry);
+  if (chosen != nullptr) keep_able_runtimes(model, *chosen, result);
   if (chosen != nullptr && !runtime_chosen) {
     for (const Entry& entry : model.entries) {
       result.entries.insert(&entry == chosen ? result.entries.begin() : result.entries.end(),

@@ -34,6 +34,7 @@ void LatencyRecorder::add(const Block& block) {
     if (series_) series_->add(process_medians_ms_.size(), static_cast<double>(sample.total_ns) / ns_per_ms);
   }
   wall_ += block.span;
+  set_up_ += block.set_up;
   cpu_ += block.cpu;
   queued_ += block.queued;
 }

@@ -25,7 +25,9 @@ class LatencyRecorder {
 
   /// How long the runs took, counted once where instances ran together.
   Nanoseconds wall() const { return wall_; }
-  /// The share of that time in which a calling thread waited for a CPU.
+  /// Our own work between the runs, summed over the instances.
+  Nanoseconds set_up() const { return set_up_; }
+  /// The share of `wall` in which a calling thread waited for a CPU.
   double queued_share() const { return to_ms(queued_) / to_ms(wall_); }
 
  private:
@@ -36,6 +38,7 @@ class LatencyRecorder {
   Distribution launches_;
   std::vector<double> process_medians_ms_;
   Nanoseconds wall_{};
+  Nanoseconds set_up_{};
   Nanoseconds cpu_{};
   Nanoseconds queued_{};
 };

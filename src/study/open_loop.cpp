@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/errors.hpp"
+
 namespace inferometer {
 namespace {
 
@@ -12,8 +14,8 @@ double to_seconds(Nanoseconds time) { return to_ms(time) / 1000; }
 
 }  // namespace
 
-OpenLoop::OpenLoop(double rate, std::size_t instances, Timed timed, std::uint64_t seed)
-    : rate_(rate), instances_(instances), timed_(timed), random_(seed), free_at_(instances) {}
+OpenLoop::OpenLoop(Dealer& dealer, double rate, std::size_t instances, Timed timed, std::uint64_t seed)
+    : dealer_(&dealer), rate_(rate), instances_(instances), timed_(timed), random_(seed), free_at_(instances) {}
 
 Nanoseconds OpenLoop::arrival(std::size_t position) {
   while (drawn_.size() <= position) {
@@ -42,6 +44,8 @@ std::size_t OpenLoop::serve_block(Worker& worker, std::uint64_t count, Nanosecon
   do {
     arrivals.times.push_back(arrival(arrivals.times.size()) - now_);
   } while (arrivals.times.size() < count && arrival(arrivals.times.size()) < end);
+  arrivals.steps = dealer_->peek(worker, arrivals.times.size());
+  arrivals.times.resize(arrivals.steps.size());
 
   std::size_t served = 0;
   for (const Block& block : worker.serve(arrivals)) {
@@ -64,6 +68,7 @@ std::size_t OpenLoop::serve_block(Worker& worker, std::uint64_t count, Nanosecon
   arrivals_end_ = std::max(arrivals_end_, drawn_[served - 1]);
   arrival(served);
   drawn_.erase(drawn_.begin(), drawn_.begin() + static_cast<std::ptrdiff_t>(served));
+  dealer_->advance(served);
   served_ += served;
   return served;
 }
@@ -104,6 +109,13 @@ Traffic OpenLoop::summarise() const {
                   .queue = queue_.summarise(timed_)};
   traffic.held = traffic.utilisation < 1 && traffic.unserved == 0;
   return traffic;
+}
+
+void require_whole_stream(const Candidate& candidate, const Cases& cases) {
+  if (!candidate.state.is_kept || candidate.instances == 1 || cases.size() == 1) return;
+  fail(ErrorKind::usage,
+       "requests go to whichever instance is free, which would tear a stream of cases apart. Leave "
+       "out --instances, or give one case with --input");
 }
 
 }  // namespace inferometer

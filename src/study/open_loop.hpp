@@ -3,8 +3,8 @@
 #include <deque>
 #include <random>
 
+#include "study/dealer.hpp"
 #include "study/latency_recorder.hpp"
-#include "worker/worker.hpp"
 
 namespace inferometer {
 
@@ -12,9 +12,10 @@ namespace inferometer {
 /// across the pauses in which samples are handed over, and from one process to the next.
 class OpenLoop {
  public:
-  using Take = std::function<void(const Block&)>;
+  using Take = Worker::Take;
 
-  OpenLoop(double rate, std::size_t instances, Timed timed, std::uint64_t seed);
+  /// The dealer gives each request its case, and must outlive this object.
+  OpenLoop(Dealer& dealer, double rate, std::size_t instances, Timed timed, std::uint64_t seed);
 
   /// Lets requests arrive for this much longer, and serves those that there is time for: at least one.
   void serve_for(Worker& worker, Nanoseconds duration, const Take& take);
@@ -34,6 +35,7 @@ class OpenLoop {
   Nanoseconds mean_service() const;
   std::uint64_t waiting() const;
 
+  Dealer* dealer_;
   double rate_;
   std::size_t instances_;
   Timed timed_;
@@ -48,5 +50,8 @@ class OpenLoop {
   LatencyRecorder service_ = LatencyRecorder::without_series(LatencyRecorder::Part::service);
   LatencyRecorder queue_ = LatencyRecorder::without_series(LatencyRecorder::Part::queue);
 };
+
+/// A usage error for a stream of cases that several instances would each get a part of.
+void require_whole_stream(const Candidate& candidate, const Cases& cases);
 
 }  // namespace inferometer

@@ -75,7 +75,8 @@ ProfileResult profile(const std::vector<Candidate>& candidates, const ProfileSet
   // The subject that lags takes the next turn, so that all meet the machine's changes alike.
   std::minstd_rand random(std::random_device{}());
   while (!std::ranges::all_of(profilers, &SubjectProfiler::is_done)) {
-    const auto next = std::ranges::min_element(profilers, {}, &SubjectProfiler::progress);
+    const auto next = std::ranges::min_element(
+        profilers, {}, [](const SubjectProfiler& each) { return std::pair(each.is_done(), each.progress()); });
     naming_subject(next - profilers.begin(), [&] { next->take_turn(std::bernoulli_distribution()(random)); });
   }
 

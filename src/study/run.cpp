@@ -8,19 +8,20 @@ namespace {
 
 /// Runtimes open further libraries as late as their first run, so only a process that has run can name them all.
 std::vector<fs::path> find_runtime_files(Worker& worker, Cases& cases) {
-  feed(worker, cases.load(0, false).inputs);
+  feed(worker, cases, cases.load(0, false).inputs);
   worker.run({});
   return worker.status().runtime_files;
 }
 
 Notice explain_not_timed(const DataSettings& data, const Cases& cases) {
-  std::string_view remedy = "leave out --expect and --require";
-  if (cases.has_expected() && data.expect.empty()) {
-    remedy = data.cases.empty()
-                 ? "add --seed 1: inputs are then generated, and the test data that came with the model is not used"
-                 : "name one test_data_set folder with --input, in place of --cases";
-  }
-  return {"not_timed", format("the check failed. To time the model anyway, {}.", remedy)};
+  const bool has_own_answers = cases.has_expected() && data.expect.empty() && !data.cases.empty();
+  return {"not_timed", format("the check failed. To time the model anyway, {}.",
+                              has_own_answers ? "name one test_data_set folder with --input, in place of --cases"
+                                              : "leave out --expect, --require, --rtol and --atol")};
+}
+
+bool is_asked_for(const CheckSettings& check, const Cases& cases) {
+  return !cases.is_unasked() || !check.data.expect.empty() || !check.criteria.is_default();
 }
 
 }  // namespace
@@ -32,14 +33,23 @@ std::variant<RunResult, CheckResult> run(const Candidate& candidate, const RunSe
   context.progress("loading");
   auto start = Clock::now();
   auto worker = settings.timing.cold ? subject.start_aside() : subject.start();
-  Cases cases = subject.open_cases(settings.check.data);
+  DataSettings data = settings.check.data;
+  data.seed_has_other_use = settings.timing.rate || (!data.cases.empty() && !subject.streams());
+  Cases cases = subject.open_cases(data);
+  subject.settle_sizes(cases, worker, settings.timing.cold);
 
   std::optional<CheckResult> checked;
   if (pass.has_work(cases)) {
     checked = pass.run(subject, *worker, cases);
-    if (!checked->summary.passed) {
-      checked->notices.push_back(explain_not_timed(settings.check.data, cases));
+    if (!checked->summary.passed && (is_asked_for(settings.check, cases) || settings.stops_at_any_failed_check)) {
+      checked->notices.push_back(explain_not_timed(data, cases));
       return std::move(*checked);
+    }
+    if (!checked->summary.passed) {
+      checked->notices.push_back(
+          {"test_data_failed",
+           "the outputs differ from those of the test data that came with the model. It was timed "
+           "all the same; `inferometer check` shows the differences."});
     }
   }
   if (settings.timing.cold) subject.start_cold(find_runtime_files(*worker, cases));

@@ -22,15 +22,20 @@ constexpr Nanoseconds patience_for_second = 60s;
 /// A queue needs far more runs than a median does.
 constexpr Nanoseconds usual_arrival_time = 10s;
 constexpr double usual_least_arrivals = 50;
+/// With fewer cases than this for each process, its median would tell more of its cases than of itself.
+constexpr std::size_t least_part = 10;
 
 }  // namespace
 
-RunSchedule::RunSchedule(const TimingSettings& timing, std::size_t cases) : timing_(timing), cases_(cases) {
+RunSchedule::RunSchedule(const TimingSettings& timing, std::size_t cases, bool is_stream)
+    : timing_(timing),
+      cases_(cases),
+      is_stream_(is_stream),
+      parts_(!is_stream && cases >= least_part * planned_processes() ? planned_processes() : 1) {
   if (!timing.rate || timing.runs) return;
-  const auto slices = static_cast<double>(planned_processes() * cases);
+  const auto slices = static_cast<double>(planned_processes());
   if (*timing.rate * to_ms(arrival_time()) / 1000 < slices) {
-    fail(ErrorKind::usage,
-         "at --rate {}, {} brings less than a request for each process and case. Give a --time of at least {}",
+    fail(ErrorKind::usage, "at --rate {}, {} brings less than a request for each process. Give a --time of at least {}",
          *timing.rate, format_ms(to_ms(arrival_time())), format_ms(slices / *timing.rate * 1000));
   }
 }
@@ -45,49 +50,88 @@ Nanoseconds RunSchedule::arrival_time() const {
 }
 
 Nanoseconds RunSchedule::arrival_slice() const {
-  return arrival_time() / static_cast<std::int64_t>(planned_processes() * cases_);
+  return arrival_time() / static_cast<std::int64_t>(planned_processes());
 }
 
-std::optional<BlockRequest> RunSchedule::warmup(std::size_t case_index) const {
-  if (case_index != 0 && !timing_.warm_every_case) return std::nullopt;
-  if (timing_.warmup_block) return timing_.warmup_block;
-  // Later cases find the code and the weights warm; one run absorbs a change of shape.
-  return warmup_request(timing_.warmup || case_index == 0 ? timing_.warmup : 1, timing_.timed);
+std::optional<BlockRequest> RunSchedule::warmup() const {
+  auto request = timing_.warmup_block ? timing_.warmup_block : warmup_request(timing_.warmup, timing_.timed);
+  if (request) request->continues = is_stream_ && cases_ == 1;
+  return request;
+}
+
+std::optional<BlockRequest> RunSchedule::warmup_on_cases() const {
+  if (timing_.warmup || cases_ == 1) return std::nullopt;
+  return BlockRequest{.max_time = std::min(usual_slice, timing_.time.value_or(patience) / 20), .timed = timing_.timed};
 }
 
 BlockRequest RunSchedule::timed_runs() const {
   if (timing_.timed_block) return *timing_.timed_block;
-  BlockRequest request{.timed = timing_.timed, .pause = timing_.pause};
+  BlockRequest request{.timed = timing_.timed, .pause = timing_.pause, .continues = is_stream_};
   if (timing_.runs) {
     request.min_runs = *timing_.runs;
     return request;
   }
-  const auto cases = static_cast<std::int64_t>(cases_);
   if (!timing_.time) {
     request.min_runs = usual_min_runs;
-    request.min_time = usual_slice / cases;
-    request.max_time = longest_slice / cases;
+    request.min_time = usual_slice;
+    request.max_time = longest_slice;
     return request;
   }
   // Identical processes differ, so a long --time buys more processes before it buys longer ones.
-  Nanoseconds slice = *timing_.time / static_cast<std::int64_t>(timing_.processes.value_or(usual_processes));
+  Nanoseconds slice = *timing_.time / static_cast<std::int64_t>(planned_processes());
   if (!timing_.processes) slice = std::min(slice, std::max(usual_slice, *timing_.time / 40));
-  request.min_time = request.max_time = slice / cases;
+  request.min_time = request.max_time = slice;
   return request;
 }
 
-bool RunSchedule::wants_process(const LatencyRecorder& so_far, Nanoseconds elapsed) const {
+std::optional<RunSchedule::Portion> RunSchedule::next_portion(const Progress& so_far) {
+  if (timing_.runs) return so_far.runs == 0 ? std::optional(Portion{*timing_.runs * cases_}) : std::nullopt;
+  const std::uint64_t rest_of_pass = cases_ - so_far.position % cases_;
+  if (so_far.runs == 0) {
+    const bool takes_a_part = parts_ > 1 && is_spread_.value_or(true);
+    return Portion{takes_a_part ? (so_far.process + 1) * cases_ / parts_ - so_far.position : rest_of_pass,
+                   first_pass_limit(so_far)};
+  }
+  if (parts_ > 1 && !is_spread_.has_value()) {
+    const Nanoseconds room = timing_.time ? *timing_.time / static_cast<std::int64_t>(parts_) : longest_slice;
+    is_spread_ = to_ms(so_far.elapsed) / static_cast<double>(so_far.runs) * static_cast<double>(cases_) > to_ms(room);
+    if (!is_spread()) return Portion{rest_of_pass};
+  }
+  const std::uint64_t passes = is_spread() || rest_of_pass != cases_ ? 0 : further_passes(so_far);
+  return passes == 0 ? std::nullopt : std::optional(Portion{passes * cases_});
+}
+
+/// Only the first pass is cut short by --time. No later one starts unless it fits.
+Nanoseconds RunSchedule::first_pass_limit(const Progress& so_far) const {
+  if (!timing_.time || so_far.position >= cases_) return Nanoseconds::max();
+  return *timing_.time / static_cast<std::int64_t>(timing_.processes.value_or(parts_));
+}
+
+std::uint64_t RunSchedule::further_passes(const Progress& so_far) const {
+  const BlockRequest slice = timed_runs();
+  const double pass_ms = to_ms(so_far.elapsed) / static_cast<double>(so_far.runs) * static_cast<double>(cases_);
+  const double wanted = std::ceil(to_ms(slice.min_time - so_far.elapsed) / pass_ms);
+  const double fitting = std::floor(to_ms(slice.max_time - so_far.elapsed) / pass_ms);
+  return static_cast<std::uint64_t>(
+      std::max(std::min(std::max(wanted, so_far.runs < slice.min_runs ? 1.0 : 0.0), fitting), 0.0));
+}
+
+bool RunSchedule::wants_process(const LatencyRecorder& so_far, Nanoseconds elapsed, Nanoseconds timed) const {
   const std::size_t done = so_far.process_medians_ms().size();
   if (timing_.is_exact() || timing_.rate) return done < planned_processes();
+  const std::size_t step = is_spread() ? parts_ : 1;
+  if (done % step != 0) return true;  // the rest of the pass
 
-  const auto with_one_more = [&](Nanoseconds spent) { return spent + spent / static_cast<std::int64_t>(done); };
+  const auto with_more = [&](Nanoseconds spent) {
+    return spent + spent / static_cast<std::int64_t>(done) * static_cast<std::int64_t>(step);
+  };
   const Nanoseconds allowed = std::max(done == 1 ? patience_for_second : patience, 3 * timing_.time.value_or(0s));
-  if (with_one_more(elapsed) > allowed) return false;
+  if (with_more(elapsed) > allowed) return false;
   if (!timing_.time) return done < usual_processes;
   // Five processes agree by luck too often: stopping there makes the 95% interval hold in as few as 92% of commands.
   if (done > usual_processes && is_planned_look(done) && has_converged(so_far.process_medians_ms())) return false;
   // Each slice ends a part of a run late, which must not cost the last process.
-  return with_one_more(so_far.wall()) <= *timing_.time + *timing_.time / 10;
+  return with_more(timed) <= *timing_.time + *timing_.time / 10;
 }
 
 bool RunSchedule::is_cut_short(std::size_t processes) const {

@@ -10,23 +10,50 @@ class RunSchedule {
  public:
   static constexpr std::size_t usual_processes = 5;
 
-  RunSchedule(const TimingSettings& timing, std::size_t cases);
+  /// Steps of the cases' order, to be run in one go.
+  struct Portion {
+    std::uint64_t runs = 0;
+    Nanoseconds time_limit = Nanoseconds::max();
+  };
 
-  std::optional<BlockRequest> warmup(std::size_t case_index) const;
+  /// Of the timed runs, with the reading of their cases.
+  struct Progress {
+    std::size_t process = 0;
+    std::uint64_t runs = 0;  ///< In this process, like the next.
+    Nanoseconds elapsed{};
+    std::uint64_t position = 0;  ///< In the cases' order.
+  };
+
+  RunSchedule(const TimingSettings& timing, std::size_t cases, bool is_stream);
+
+  std::optional<BlockRequest> warmup() const;
+  /// For meeting other cases than the first before they are timed. Nothing if the user has set the warm-up.
+  std::optional<BlockRequest> warmup_on_cases() const;
+  /// For one case.
   BlockRequest timed_runs() const;
-  /// With a rate: for how long requests arrive in all, and for each process and case.
+  /// For several: whole passes in each process, or a part of one where they take too long. Nothing ends the process.
+  std::optional<Portion> next_portion(const Progress& so_far);
+  /// Whether each process times other cases.
+  bool is_spread() const { return is_spread_.value_or(false); }
+  /// With a rate: for how long requests arrive in all, and for each process.
   Nanoseconds arrival_time() const;
   Nanoseconds arrival_slice() const;
   /// Known beforehand with a rate, or with exact counts.
   std::size_t planned_processes() const;
-  /// `elapsed` is the time spent on all processes so far, loading included.
-  bool wants_process(const LatencyRecorder& so_far, Nanoseconds elapsed) const;
+  /// `elapsed` is the time spent on all processes so far, loading included, and `timed` that on their timed runs.
+  bool wants_process(const LatencyRecorder& so_far, Nanoseconds elapsed, Nanoseconds timed) const;
   /// Whether ending with this many processes is a cut that the user did not ask for.
   bool is_cut_short(std::size_t processes) const;
 
  private:
+  Nanoseconds first_pass_limit(const Progress& so_far) const;
+  std::uint64_t further_passes(const Progress& so_far) const;
+
   TimingSettings timing_;
   std::size_t cases_;
+  bool is_stream_;
+  std::size_t parts_;  ///< That a pass may be divided into, one for each process.
+  std::optional<bool> is_spread_;
 };
 
 }  // namespace inferometer

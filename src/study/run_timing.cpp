@@ -1,6 +1,7 @@
 #include "study/run_timing.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/cpus.hpp"
 #include "core/errors.hpp"
@@ -19,6 +20,13 @@ using namespace std::chrono_literals;
 /// Long enough to serve the requests behind a stall, which would otherwise be missing from the tail.
 constexpr Nanoseconds least_drain_time = 2s;
 
+double service_ns(std::span<const Sample> samples) {
+  double total = 0;
+  for (const Sample& sample : samples)
+    total += static_cast<double>(std::max<std::int64_t>(sample.total_ns - sample.waited_ns, 1));
+  return total;
+}
+
 class Timing {
  public:
   Timing(StagedSubject& subject, Cases& cases, const TimingSettings& settings, std::uint64_t seed,
@@ -27,12 +35,15 @@ class Timing {
         cases_(cases),
         settings_(settings),
         instances_(subject.candidate().instances),
-        schedule_(settings, cases.size()),
+        schedule_(settings, cases.size(), subject.streams()),
+        dealer_(cases, subject.streams(), seed),
         context_(context),
         watch_(rests()),
         by_case_(cases.is_collection() ? cases.size() : 0, LatencyRecorder::without_series()),
         by_instance_(instances_ > 1 ? instances_ : 0, LatencyRecorder::without_series()) {
-    if (settings.rate) traffic_.emplace(*settings.rate, instances_, settings.timed, seed);
+    if (!settings.rate) return;
+    require_whole_stream(subject.candidate(), cases);
+    traffic_.emplace(dealer_, *settings.rate, instances_, settings.timed, seed);
   }
 
   RunResult measure(std::unique_ptr<Worker> worker, Clock::time_point start) {
@@ -41,7 +52,8 @@ class Timing {
       if (!worker) worker = subject_.start();
       measure_process(*worker);
       worker.reset();
-    } while (schedule_.wants_process(overall_, Clock::now() - start));
+    } while (
+        schedule_.wants_process(overall_, Clock::now() - start, cases_.size() == 1 ? overall_.wall() : playing_time_));
     result_.span_ms = to_ms(Clock::now() - start);
     return summarise();
   }
@@ -54,15 +66,15 @@ class Timing {
 
   void measure_process(Worker& worker) {
     facts_ = {};
-    std::vector<LoadPhase> phases;
-    for (std::size_t index = 0; index < cases_.size(); ++index) {
-      // A single case is read once; many are read again for each process, so that they need not all be in memory.
-      if (cases_.size() > 1 || processes_.empty()) case_ = cases_.load(index, false);
-      feed(worker, case_.inputs);
-      if (index == 0 && settings_.first_run_apart) worker.run({.timed = settings_.timed}, taker("first"));
-      measure_case(worker, index);
-      if (index == 0 && cases_.size() > 1) phases = worker.status().phases;  // later resizes are not part of loading
-    }
+    feed_case(worker, 0);
+    dealer_.meet_worker();
+    if (settings_.first_run_apart) worker.run({.timed = settings_.timed}, taker("first"));
+    // Later resizes are no part of loading.
+    std::vector<LoadPhase> phases = cases_.size() > 1 ? worker.status().phases : std::vector<LoadPhase>();
+    warm_up(worker);
+    if (processes_.empty()) before_runs_ = worker.vitals();
+    time_runs(worker);
+    for (LatencyRecorder& each : by_case_) each.end_process();
     overall_.end_process();
     for (LatencyRecorder& instance : by_instance_) instance.end_process();
     if (traffic_) traffic_->end_process();
@@ -78,53 +90,103 @@ class Timing {
     processes_.push_back(std::move(facts_));
   }
 
-  void measure_case(Worker& worker, std::size_t index) {
-    if (const auto warmup = schedule_.warmup(index)) {
-      worker.run(*warmup, taker("warmup", [&](const Block& block) { result_.warmup_runs += block.samples.size(); }));
-    }
-    if (processes_.empty() && index + 1 == cases_.size()) before_last_case_ = worker.vitals();
-    last_case_runs_ = 0;
-    const auto take = taker("timed", [&](const Block& block) {
-      watch_.add(block);
-      overall_.add(block);
-      last_case_runs_ += block.samples.size();
-      if (!by_case_.empty()) by_case_[index].add(block);
-      if (!by_instance_.empty()) by_instance_[block.instance].add(block);
-    });
+  /// A single case is read once. Many are read again for each process, so that they need not all be in memory.
+  void feed_case(Worker& worker, std::size_t index) {
+    if (cases_.size() > 1 || processes_.empty()) case_ = cases_.load(index, false);
+    feed(worker, cases_, case_.inputs);
+    fed_case_ = index;
+  }
+
+  void warm_up(Worker& worker) {
+    const auto take = taker("warmup", [&](const Block& block) { result_.warmup_runs += block.samples.size(); });
+    if (const auto warmup = schedule_.warmup()) worker.run(*warmup, take);
+    if (settings_.cases_in_blocks) return;
+    fed_case_.reset();
+    // The first cases are read here in any event, so that reading them takes none of the time for measuring.
+    const std::vector<Step> steps = dealer_.peek(worker, cases_.size());
+    if (const auto warmup = schedule_.warmup_on_cases()) worker.play(steps, *warmup, take);
+  }
+
+  void time_runs(Worker& worker) {
+    const auto take = taker("timed", [&](const Block& block) { record(block); });
     watch_.resume();
-    if (!traffic_) {
+    if (traffic_) return serve_traffic(worker, take);
+    if (cases_.size() > 1 && !settings_.cases_in_blocks) return play_passes(worker, take);
+    for (std::size_t index = 0; index < cases_.size(); ++index) {
+      if (index != 0) feed_case(worker, index);
       worker.run(schedule_.timed_runs(), take);
-    } else if (settings_.runs) {
-      traffic_->serve_next(worker, *settings_.runs * instances_, take);
-    } else {
-      traffic_->serve_for(worker, schedule_.arrival_slice(), take);
-      if (index + 1 == cases_.size() && processes_.size() + 1 == schedule_.planned_processes()) {
-        traffic_->drain(worker, std::max(least_drain_time, schedule_.arrival_time() / 10), take);
-      }
     }
+  }
+
+  void play_passes(Worker& worker, const Worker::Take& take) {
+    const auto start = Clock::now();
+    RunSchedule::Progress so_far{.process = processes_.size(), .position = dealer_.position()};
+    while (const auto portion = schedule_.next_portion(so_far)) {
+      const BlockRequest request{.max_time = portion->time_limit, .timed = settings_.timed, .pause = settings_.pause};
+      so_far.runs += dealer_.play(worker, portion->runs, request, take);
+      so_far.elapsed = Clock::now() - start;
+      so_far.position = dealer_.position();
+    }
+    playing_time_ += so_far.elapsed;
+  }
+
+  void serve_traffic(Worker& worker, const Worker::Take& take) {
+    if (settings_.runs) return traffic_->serve_next(worker, *settings_.runs * instances_ * cases_.size(), take);
+    traffic_->serve_for(worker, schedule_.arrival_slice(), take);
+    if (processes_.size() + 1 < schedule_.planned_processes()) return;
+    traffic_->drain(worker, std::max(least_drain_time, schedule_.arrival_time() / 10), take);
+  }
+
+  /// Calls `visit` with each stretch of the samples that is of one case, and with that case.
+  template <class Visit>
+  void for_each_case(std::span<const Sample> samples, Visit visit) const {
+    while (!samples.empty()) {
+      const auto is_other = [slot = samples[0].slot](const Sample& sample) { return sample.slot != slot; };
+      const auto count = static_cast<std::size_t>(std::ranges::find_if(samples, is_other) - samples.begin());
+      visit(fed_case_ ? *fed_case_ : dealer_.case_of(samples[0]), samples.first(count));
+      samples = samples.subspan(count);
+    }
+  }
+
+  void record(const Block& block) {
+    watch_.add(block);
+    overall_.add(block);
+    if (processes_.empty()) first_process_runs_ += block.samples.size();
+    if (!by_instance_.empty()) by_instance_[block.instance].add(block);
     if (by_case_.empty()) return;
-    by_case_[index].end_process();
-    if (processes_.empty()) result_.cases.push_back({case_.name});
+    // The CPU time is read once for a block, so the cases share it as they do its time.
+    const double cpu_per_ns = static_cast<double>(block.cpu.count()) / service_ns(block.samples);
+    Block part;
+    for_each_case(block.samples, [&](std::size_t index, std::span<const Sample> samples) {
+      part.samples.assign(samples.begin(), samples.end());
+      part.cpu = Nanoseconds(std::llround(cpu_per_ns * service_ns(samples)));
+      by_case_[index].add(part);
+    });
   }
 
   /// Takes the blocks of one phase, for `record` and for all that every phase needs.
-  OpenLoop::Take taker(std::string_view phase, OpenLoop::Take record = {}) {
+  Worker::Take taker(std::string_view phase, Worker::Take record = {}) {
     const auto show_progress = [this, phase](std::uint64_t runs) {
-      context_.progress(format("process {}: {}{} runs: {}", processes_.size() + 1,
-                               by_case_.empty() ? "" : format("case {}, ", case_.name), phase, runs));
+      context_.progress(format("process {}: {} runs: {}", processes_.size() + 1, phase, runs));
     };
     show_progress(0);
-    return [this, phase, show_progress, record = std::move(record),
-            runs = std::uint64_t{0}](const Block& block) mutable {
-      if (facts_.first_run_ms == 0) facts_.first_run_ms = to_ms(Nanoseconds(block.samples[0].total_ns));
-      if (record) record(block);
-      const std::string_view case_name = by_case_.empty() ? "" : std::string_view(case_.name);
-      context_.samples({subject_.record().label, processes_.size(), case_name, phase, block.instance}, block.samples);
-      show_progress(runs += block.samples.size());
-    };
+    return
+        [this, phase, show_progress, record = std::move(record), runs = std::uint64_t{0}](const Block& block) mutable {
+          if (facts_.first_run_ms == 0) facts_.first_run_ms = to_ms(Nanoseconds(block.samples[0].total_ns));
+          if (record) record(block);
+          for_each_case(block.samples, [&](std::size_t index, std::span<const Sample> samples) {
+            context_.samples({subject_.record().label, processes_.size(), cases_.name(index), phase, block.instance},
+                             samples);
+          });
+          show_progress(runs += block.samples.size());
+        };
   }
 
   void examine(Worker& worker, const Vitals& after) {
+    if (cases_.size() > 1 && !settings_.cases_in_blocks) {
+      feed_case(worker, 0);
+      worker.run({});
+    }
     const std::vector<OutputFacts> outputs = worker.list_outputs();
     result_.inputs = describe_inputs(subject_.signature(), case_.inputs, cases_.size());
     for (const OutputFacts& output : outputs) result_.outputs.push_back({output.info});
@@ -132,10 +194,12 @@ class Timing {
     const auto add = [&](const std::optional<Notice>& notice) {
       if (notice) findings_.push_back(*notice);
     };
+    result_.steering = subject_.describe_steering_or_sizing(case_.inputs);
+    if (!result_.steering.empty()) add(steering_notice(result_.steering));
     add(find_nans(outputs));
     const Instruments& instruments = subject_.candidate().instruments;
     if (instruments.profile || !instruments.dumps.empty()) return;  // further runs would end up in their records
-    add(find_memory_growth(worker, before_last_case_, after, last_case_runs_, settings_.timed));
+    add(find_memory_growth(worker, before_runs_, after, first_process_runs_, settings_.timed));
     add(find_slow_denormals(worker, after, subject_.record()));
   }
 
@@ -149,7 +213,8 @@ class Timing {
     }
     // An instance that ends early leaves its share to the others, so their own rates add up to too much.
     if (!by_instance_.empty() && !rests()) {
-      result_.runs_per_s = static_cast<double>(result_.latency.runs) / to_ms(overall_.wall()) * 1000;
+      const Nanoseconds running = overall_.wall() - overall_.set_up() / static_cast<std::int64_t>(instances_);
+      result_.runs_per_s = static_cast<double>(result_.latency.runs) / to_ms(running) * 1000;
     }
   }
 
@@ -172,7 +237,10 @@ class Timing {
     result_.load.cold = settings_.cold;
     result_.memory = summarise_memory(processes_);
     result_.latency = overall_.summarise(settings_.timed);
-    for (std::size_t i = 0; i < by_case_.size(); ++i) result_.cases[i].latency = by_case_[i].summarise(settings_.timed);
+    for (std::size_t i = 0; i < by_case_.size(); ++i) {
+      if (by_case_[i].process_medians_ms().empty()) continue;
+      result_.cases.push_back({cases_.name(i), by_case_[i].summarise(settings_.timed)});
+    }
     summarise_instances();
     if (traffic_) summarise_traffic(traffic_->summarise());
     if (result_.subject.device == "cpu") result_.joules_per_run = watch_.joules_per_run();
@@ -182,7 +250,11 @@ class Timing {
     result_.notices.insert(result_.notices.end(), findings_.begin(), findings_.end());
     watch_.add_notices(result_.notices, result_.subject);
     add_cold_notice(result_.notices, processes_.back().status.still_cached);
-    add_timing_notices(result_, schedule_.is_cut_short(processes_.size()));
+    if (result_.cases.size() < by_case_.size()) {
+      result_.notices.push_back(sampling_notice(result_.cases.size(), cases_.size(), subject_.streams()));
+    }
+    const bool processes_are_alike = cases_.size() == 1 || (!schedule_.is_spread() && !traffic_);
+    add_timing_notices(result_, schedule_.is_cut_short(processes_.size()), processes_are_alike);
     return std::move(result_);
   }
 
@@ -191,17 +263,20 @@ class Timing {
   const TimingSettings& settings_;
   std::size_t instances_;
   RunSchedule schedule_;
+  Dealer dealer_;
   const StudyContext& context_;
   std::optional<OpenLoop> traffic_;
   TimingWatch watch_;
   Case case_;
+  std::optional<std::size_t> fed_case_;  ///< While the worker holds `case_`, and not the dealer's cases.
+  Nanoseconds playing_time_{};
   LatencyRecorder overall_;
   std::vector<LatencyRecorder> by_case_;
   std::vector<LatencyRecorder> by_instance_;
   ProcessFacts facts_;  ///< Of the process that is running.
   std::vector<ProcessFacts> processes_;
-  Vitals before_last_case_;
-  std::uint64_t last_case_runs_ = 0;
+  Vitals before_runs_;
+  std::uint64_t first_process_runs_ = 0;
   std::vector<Notice> findings_;
   RunResult result_;
 };

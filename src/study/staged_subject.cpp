@@ -8,6 +8,7 @@
 #include "core/errors.hpp"
 #include "core/shape.hpp"
 #include "measure/placement.hpp"
+#include "workload/carry.hpp"
 
 namespace inferometer {
 namespace {
@@ -26,6 +27,9 @@ SubjectRecord describe_request(const Candidate& candidate, const Resolved& resol
                        .precision = {request.precision},
                        .cpus = {candidate.cpus.empty() ? "auto" : candidate.cpus},
                        .cache = request.cache};
+  if (candidate.state.is_kept || (entry != nullptr && entry->keeps_state)) {
+    record.state = candidate.state.is_kept ? "keep" : "reset";
+  }
   for (const ModelFile& file : request.model.files) {
     record.files.push_back({file.role, file.path, digest_of_file(file.path)});
   }
@@ -40,6 +44,16 @@ std::vector<fs::path> files_under(const fs::path& folder) {
     if (each->is_regular_file(error)) files.push_back(each->path());
   }
   return files;
+}
+
+/// The failure, if it is one that other sizes might avoid.
+std::optional<Error> try_first_case(std::unique_ptr<Worker> worker, Cases& cases) try {
+  feed(*worker, cases, cases.load(0, false).inputs);
+  worker->run({});
+  return std::nullopt;
+} catch (const Error& error) {
+  if (error.kind() != ErrorKind::usage && error.kind() != ErrorKind::runtime && error.kind() != ErrorKind::crash) throw;
+  return error;
 }
 
 }  // namespace
@@ -60,6 +74,7 @@ StagedSubject::StagedSubject(Candidate candidate, const StudyContext& context)
   // An accelerator's driver has threads of its own, which one core would starve.
   if (cpus_.empty() && resolved.request.device.is_cpu()) cpus_wanted_ = threads * candidate_.instances;
   model_ = std::move(resolved.request.model);
+  notices_ = model_.notices;
   shares_cpus_ = resolved.runtime->spec().pools_threads;
   if (instances > 1 && !resolved.request.device.is_cpu()) {
     notices_.push_back(
@@ -74,6 +89,7 @@ StagedSubject::StagedSubject(Candidate candidate, const StudyContext& context)
                                     instances == 1 ? format("Use --threads {}", usable)
                                                    : format("Keep --instances times --threads at {}", usable))});
   }
+  context.note(notices_);
 }
 
 void StagedSubject::use_cpus(std::vector<int> cpus) {
@@ -96,7 +112,8 @@ std::unique_ptr<Worker> StagedSubject::start(Subject subject, std::size_t paddin
   LoadOrder order{.subject = std::move(subject),
                   .cpus = std::move(cpus),
                   .instruments = candidate_.instruments,
-                  .bind = candidate_.bind};
+                  .bind = candidate_.bind,
+                  .carries = candidate_.state.carries};
   if (cold_files_) {
     order.uncache = cold_files_;
     for (const fs::path& file : files_under(order.subject.cache)) order.uncache->push_back(file);
@@ -109,12 +126,46 @@ std::unique_ptr<Worker> StagedSubject::start(Subject subject, std::size_t paddin
 Cases StagedSubject::open_cases(DataSettings settings) const {
   for (const auto& [name, size] : candidate_.dims) settings.dims[name] = size;
   const Entry* entry = model_.entry(candidate_.subject.entry);
-  return {settings,
-          {.inputs = signature_.inputs,
-           .outputs = signature_.outputs,
-           .hints = entry != nullptr ? entry->hints : ValueHints{},
-           .embedded_cases = model_.cases,
-           .model = candidate_.subject.model}};
+  DataTarget target{.inputs = signature_.inputs,
+                    .outputs = signature_.outputs,
+                    .hints = entry != nullptr ? entry->hints : ValueHints{},
+                    .sizes = entry != nullptr ? entry->sizes : SizeHints{},
+                    .open_sizes_are_one = candidate_.open_sizes_are_one,
+                    .embedded_cases = model_.cases,
+                    .model = candidate_.subject.model};
+  for (const Carry& carry : parse_carries(candidate_.state.carries, signature_.outputs, signature_.inputs)) {
+    target.carried.push_back(carry.input);
+  }
+  Cases cases(settings, std::move(target));
+  if (cases.guessed_sizes().empty()) context_->note(cases.notices());
+  return cases;
+}
+
+void StagedSubject::settle_sizes(Cases& cases, std::unique_ptr<Worker>& worker, bool stays_aside) {
+  if (cases.guessed_sizes().empty()) return;
+  // A trial must not fill the cache, whose first use is to be measured.
+  if (!candidate_.subject.cache.empty()) worker.reset();
+  std::optional<Error> first_refusal;
+  std::vector<std::string> tried;
+  do {
+    context_->progress("trying " + tried.emplace_back(cases.guessed_sizes()));
+    const auto refusal = try_first_case(worker ? std::move(worker) : start_aside(), cases);
+    if (!refusal) {
+      context_->note(cases.notices());
+      worker = stays_aside ? start_aside() : start();
+      return;
+    }
+    if (!first_refusal) first_refusal = refusal;
+  } while (cases.try_other_sizes());
+
+  std::vector<Notice> notices = cases.notices();
+  std::erase_if(notices, [](const Notice& notice) { return notice.code == "open_size"; });
+  context_->note(notices);
+  fail(
+      first_refusal->kind(),
+      "the model leaves sizes open, and ran with none that were tried. Give sizes in the form below, or real data with "
+      "--input.\nTried:\n  {}\nWith the first, {}",
+      join(tried, "\n  "), first_refusal->what());
 }
 
 Status StagedSubject::read_status(Worker& worker) {
@@ -155,6 +206,15 @@ std::string StagedSubject::describe_steering(std::span<const FedInput> inputs) c
   return {};
 }
 
+std::string StagedSubject::describe_steering_or_sizing(std::span<const FedInput> inputs) const {
+  std::string steering = describe_steering(inputs);
+  const Entry* entry = model_.entry(candidate_.subject.entry);
+  if (!steering.empty() || entry == nullptr) return steering;
+  const auto sizing = std::ranges::find_if(
+      inputs, [&](const FedInput& each) { return each.random && entry->sizing.contains(each.name); });
+  return sizing == inputs.end() ? "" : format("the generated values of '{}' decide the sizes of tensors", sizing->name);
+}
+
 void StagedSubject::take_read_back(const Status& status) {
   const ReadBack& actual = status.read_back;
   record_.runtime_version = actual.version;
@@ -178,11 +238,22 @@ void StagedSubject::take_read_back(const Status& status) {
   }
 }
 
-void feed(Worker& worker, std::span<const FedInput> inputs) {
-  std::vector<const Tensor*> tensors;
-  tensors.reserve(inputs.size());
-  for (const FedInput& input : inputs) tensors.push_back(&input.tensor);
-  worker.set_inputs(tensors);
+void hold(Worker& worker, std::span<const std::vector<FedInput>> cases, const Deal& deal) {
+  std::vector<std::vector<const Tensor*>> tensors(cases.size());
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    for (const FedInput& input : cases[i]) tensors[i].push_back(&input.tensor);
+  }
+  worker.hold(tensors, deal);
+}
+
+void feed(Worker& worker, const Cases& cases, const std::vector<FedInput>& inputs, bool continues) {
+  hold(worker, {&inputs, 1}, {.staged = Step{0, continues}, .shapes_change = cases.shapes_vary()});
+}
+
+Notice steering_notice(const std::string& steering) {
+  return {"generated_values_steer",
+          format("{}, so real data may take another time, or give other outputs. Give it with --input or --cases.",
+                 steering)};
 }
 
 std::vector<TensorRecord> describe_inputs(const Signature& signature, std::span<const FedInput> inputs,

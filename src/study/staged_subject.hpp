@@ -26,6 +26,11 @@ class StagedSubject {
   /// These need a worker to have started.
   const Signature& signature() const { return signature_; }
   Cases open_cases(DataSettings settings) const;
+  /// Moves the cases on to the first of their guessed sizes that the model runs, and leaves a fresh worker, which
+  /// is started aside if `stays_aside`.
+  void settle_sizes(Cases& cases, std::unique_ptr<Worker>& worker, bool stays_aside = false);
+  /// Whether the cases are one stream, in order.
+  bool streams() const { return candidate_.state.is_kept; }
 
   /// Asks a worker that has run the model, and adds its answer to the record and the notices.
   Status read_status(Worker& worker);
@@ -33,6 +38,8 @@ class StagedSubject {
   std::vector<Precision> output_precisions() const;
   /// Which of these inputs has random values that decide how much work is done; empty if none has.
   std::string describe_steering(std::span<const FedInput> inputs) const;
+  /// The same, or else which of them decides the sizes of tensors.
+  std::string describe_steering_or_sizing(std::span<const FedInput> inputs) const;
   const SubjectRecord& record() const { return record_; }
   const std::vector<Notice>& notices() const { return notices_; }
 
@@ -52,8 +59,13 @@ class StagedSubject {
   std::vector<Notice> notices_;
 };
 
-/// Puts the case's inputs in place.
-void feed(Worker& worker, std::span<const FedInput> inputs);
+/// Makes these the cases that the worker holds.
+void hold(Worker& worker, std::span<const std::vector<FedInput>> cases, const Deal& deal);
+
+/// Puts the inputs of one of the cases in place, for a run that starts afresh or that `continues` a stream.
+void feed(Worker& worker, const Cases& cases, const std::vector<FedInput>& inputs, bool continues = false);
+
+Notice steering_notice(const std::string& steering);
 
 /// The inputs as they were fed, in one case of `cases`.
 std::vector<TensorRecord> describe_inputs(const Signature& signature, std::span<const FedInput> inputs,

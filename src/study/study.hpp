@@ -9,6 +9,12 @@
 
 namespace inferometer {
 
+/// What becomes of a model's state between runs.
+struct StateSettings {
+  bool is_kept = false;              ///< The cases are then one stream, in order. Otherwise each run starts afresh.
+  std::vector<std::string> carries;  ///< Each OUTPUT=INPUT.
+};
+
 /// A subject as a study takes it.
 struct Candidate {
   std::string label;
@@ -19,6 +25,8 @@ struct Candidate {
   Instruments instruments;
   std::size_t instances = 1;  ///< Sessions that run at once, in each worker.
   bool bind = false;          ///< The runtime works in the harness's own buffers where it can, so nothing is copied.
+  StateSettings state;
+  bool open_sizes_are_one = false;  ///< As in the vendors' tools.
 };
 
 /// What every study needs from its caller. Studies never print; the callbacks may be empty.
@@ -29,6 +37,12 @@ struct StudyContext {
 
   void progress(const std::string& text) const {
     if (on_progress) on_progress(text);
+  }
+  /// Keeps notices for the error, in case the study ends in one.
+  void note(std::span<const Notice> notices) const {
+    for (const Notice& notice : notices) {
+      if (worker.on_notice) worker.on_notice(notice);
+    }
   }
   void samples(const SampleOrigin& origin, std::span<const Sample> runs) const {
     if (on_samples) on_samples(origin, runs);
@@ -50,7 +64,7 @@ struct TimingSettings {
   std::optional<BlockRequest> warmup_block;  ///< In place of `warmup`.
   std::optional<BlockRequest> timed_block;   ///< In place of `time`, `runs` and `pause`.
   bool first_run_apart = true;               ///< If not, it is the first of the warm-up, or of the timed runs.
-  bool warm_every_case = true;
+  bool cases_in_blocks = false;  ///< Each case has all its runs before the next, and only the first is warmed up.
 
   bool is_exact() const { return processes || runs || timed_block; }
 };

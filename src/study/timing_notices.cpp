@@ -11,16 +11,6 @@ namespace {
 constexpr double unsteady_spread = 1.05;
 constexpr double overhead_ms = 0.01;
 constexpr double cached_share = 0.05;
-constexpr double uneven_spread = 1.25;
-
-/// Each case gets the same time, so quick ones get more runs.
-bool cases_weigh_unevenly(const std::vector<CaseLatency>& cases) {
-  if (cases.empty()) return false;
-  const auto [quickest, slowest] =
-      std::ranges::minmax_element(cases, {}, [](const CaseLatency& each) { return each.latency.median_ms; });
-  return slowest->latency.median_ms > quickest->latency.median_ms * uneven_spread &&
-         static_cast<double>(quickest->latency.runs) > static_cast<double>(slowest->latency.runs) * uneven_spread;
-}
 
 }  // namespace
 
@@ -33,7 +23,7 @@ void add_cold_notice(std::vector<Notice>& notices, double still_cached) {
                           still_cached * 100)});
 }
 
-void add_timing_notices(RunResult& result, bool cut_short) {
+void add_timing_notices(RunResult& result, bool cut_short, bool processes_are_alike) {
   const Latency& latency = result.latency;
   const Latency& own = result.traffic ? result.traffic->service : latency;  // a queue varies by nature
   const auto add = [&](std::string code, std::string message) {
@@ -47,7 +37,7 @@ void add_timing_notices(RunResult& result, bool cut_short) {
                count_of(latency.process_medians_ms.size(), "process", "processes")));
   }
   const auto [fastest, slowest] = std::ranges::minmax(own.process_medians_ms);
-  if (slowest > fastest * unsteady_spread) {
+  if (processes_are_alike && slowest > fastest * unsteady_spread) {
     add("unsteady", format("the machine was unsteady: the processes' medians ranged from {} to {}. A repeat may fall "
                            "outside the interval; a longer --time helps.",
                            format_ms(fastest), format_ms(slowest)));
@@ -62,11 +52,6 @@ void add_timing_notices(RunResult& result, bool cut_short) {
                traffic.unserved == 0 ? "the queue emptied only"
                                      : count_of(traffic.unserved, "was unserved", "were unserved"),
                format_number(traffic.offered_per_s / std::max(traffic.utilisation, 1.0))));
-  }
-  if (cases_weigh_unevenly(result.cases)) {
-    add("uneven_cases",
-        "quick cases ran more often than slow ones, so the pooled figures lean towards them. Read each case's own "
-        "figures, or give --runs to weigh all alike.");
   }
   if (own.median_ms < overhead_ms) {
     add("mostly_overhead",

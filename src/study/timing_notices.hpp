@@ -11,6 +11,6 @@ inline constexpr double busy_share = 0.05;
 void add_cold_notice(std::vector<Notice>& notices, double still_cached);
 
 /// Adds the doubts that a run's own figures raise.
-void add_timing_notices(RunResult& result, bool cut_short);
+void add_timing_notices(RunResult& result, bool cut_short, bool processes_are_alike);
 
 }  // namespace inferometer

@@ -12,7 +12,7 @@ Trial try_out(const Candidate& candidate, const DataSettings& data, const StudyC
   const auto worker = subject.start();
   Cases cases = subject.open_cases(data);
   Case next = cases.load(0, take != nullptr);
-  feed(*worker, next.inputs);
+  feed(*worker, cases, next.inputs);
   Trial trial{.inputs = describe_inputs(subject.signature(), next.inputs, cases.size()),
               .outputs = subject.signature().outputs,
               .cases = cases.size()};
@@ -28,7 +28,7 @@ Trial try_out(const Candidate& candidate, const DataSettings& data, const StudyC
   for (std::size_t index = 0; take && index < cases.size(); ++index) {
     if (index > 0) {
       next = cases.load(index);
-      feed(*worker, next.inputs);
+      feed(*worker, cases, next.inputs);
     }
     worker->run({});
     const std::vector<Tensor> outputs = worker->read_outputs();

@@ -16,6 +16,9 @@
 namespace inferometer {
 namespace {
 
+/// A tensor's record, shape and padding, which add up over a thousand small cases.
+constexpr std::size_t tensor_overhead = sizeof(Tensor) + 160;
+
 void check_dumps(const Instruments& instruments, const RuntimeSpec& runtime) {
   for (const auto& [kind, path] : instruments.dumps) {
     if (std::ranges::count(runtime.dumps, kind) == 0)
@@ -63,24 +66,25 @@ HostedSubject::HostedSubject(const LoadOrder& order)
   const auto note_phase = [this](const std::string& phase) {
     if (!has_run_) memory_->note_step(phase);
   };
-  crew_.in_turn([&](std::size_t i) { instances_[i]->load(*resolved.runtime, resolved.request, note_phase); });
+  crew_.in_turn([&](std::size_t i) { instances_[i]->load(*resolved.runtime, resolved.request, order, note_phase); });
   memory_->note_peak();
 }
 
 Signature HostedSubject::signature() { return {model().inputs(), model().outputs(), model().session().entries()}; }
 
-void HostedSubject::set_inputs(const std::function<std::vector<Tensor>()>& receive) {
-  const std::vector<Tensor> still_bound = bind_ ? std::move(inputs_) : std::vector<Tensor>();
-  inputs_.clear();
-  inputs_ = receive();
+void HostedSubject::hold(const Deal& deal, const std::function<std::vector<CaseInputs>()>& receive) {
+  const std::vector<CaseInputs> still_bound = bind_ ? std::move(cases_) : std::vector<CaseInputs>();
+  cases_.clear();
+  cases_ = receive();
   count_harness();
-  crew_.in_turn([&](std::size_t i) { instances_[i]->set_inputs(inputs_, bind_); });
+  crew_.in_turn([&](std::size_t i) { instances_[i]->hold(cases_, deal); });
 }
 
-std::vector<const Block*> HostedSubject::run(std::span<const BlockRequest> requests) {
-  DenormalScope::always_flush = requests[0].flush_denormals;
-  return run_together(
-      [&](std::size_t i) { return requests[i].max_runs == 0 ? nullptr : &instances_[i]->run(requests[i]); });
+std::vector<const Block*> HostedSubject::run(std::span<const Stint> stints) {
+  DenormalScope::always_flush = stints[0].request.flush_denormals;
+  return run_together([&](std::size_t i) {
+    return stints[i].request.max_runs == 0 ? nullptr : &instances_[i]->run(stints[i].request, stints[i].steps);
+  });
 }
 
 std::vector<const Block*> HostedSubject::serve(const Arrivals& arrivals) {
@@ -110,7 +114,7 @@ std::vector<const Block*> HostedSubject::run_together(const std::function<Block*
   double runs = 0;
   for (const Block* block : blocks) {
     span = std::max(span, block->start + block->wall - start);
-    cpu -= std::min(cpu, block->spun);
+    cpu -= std::min(cpu, block->spun + block->set_up);
     runs += static_cast<double>(block->samples.size());
   }
   for (Block* block : blocks) {
@@ -155,7 +159,7 @@ Status HostedSubject::status() {
     for (const LoadPhase& phase : log.phases()) instance.load_time += phase.time;
     for (const Notice& notice : log.notices()) add_notice(status.notices, notice);
   });
-  if (const auto& unbound = instances_[0]->unbound(); !unbound.empty()) {
+  if (const auto& unbound = instances_[0]->calls().unbound(); !unbound.empty()) {
     status.notices.push_back(
         {"not_bound", format("the runtime cannot work in our memory for {}, so it is copied.", join(unbound))});
   }
@@ -179,8 +183,10 @@ Nanoseconds HostedSubject::unload() {
 
 void HostedSubject::count_harness() {
   std::uint64_t bytes = 0;
-  for (const Tensor& tensor : inputs_) bytes += tensor.bytes().size();
-  for (const auto& instance : instances_) bytes += instance->harness_bytes();
+  for (const CaseInputs& inputs : cases_) {
+    for (const Tensor& tensor : inputs) bytes += tensor.bytes().size() + tensor_overhead;
+  }
+  for (const auto& instance : instances_) bytes += instance->calls().harness_bytes();
   memory_->set_harness_bytes(bytes);
 }
 

@@ -14,14 +14,15 @@ class HostedSubject {
   explicit HostedSubject(const LoadOrder& order);
 
   Signature signature();
-  /// `receive` is called once the last inputs are freed.
-  void set_inputs(const std::function<std::vector<Tensor>()>& receive);
-  std::vector<const Block*> run(std::span<const BlockRequest> requests);
+  /// `receive` is called once the last cases are freed.
+  void hold(const Deal& deal, const std::function<std::vector<CaseInputs>()>& receive);
+  std::vector<const Block*> run(std::span<const Stint> stints);
   std::vector<const Block*> serve(const Arrivals& arrivals);
   std::vector<Tensor> read_outputs();
   std::vector<OutputFacts> list_outputs();
   std::vector<ProfiledRun> end_profile() { return model().session().end_profile(); }
   Status status();
+  std::vector<Notice> notices() const { return instances_[0]->notices(); }
   Memory memory();
   Nanoseconds unload();
 
@@ -39,7 +40,7 @@ class HostedSubject {
   double still_cached_ = 0;
   std::set<fs::path> own_files_;
   std::optional<MemoryMeter> memory_;
-  std::vector<Tensor> inputs_;
+  std::vector<CaseInputs> cases_;
   std::vector<std::unique_ptr<Instance>> instances_;
 };
 

@@ -1,37 +1,32 @@
 #pragma once
 
-#include "runtime/loaded_model.hpp"
 #include "worker/protocol.hpp"
+#include "workload/calls.hpp"
 
 namespace inferometer {
 
 /// One session in a worker, with the loop that times it. Made and driven on one thread.
 class Instance {
  public:
-  void load(const Runtime& runtime, Request request, LoadLog::Observer observer);
-  /// The tensors stay with the caller, and may be shared with other instances.
-  void set_inputs(std::span<Tensor> inputs, bool bind);
-  Block& run(const BlockRequest& request);
+  void load(const Runtime& runtime, Request request, const LoadOrder& order, LoadLog::Observer observer);
+  /// The cases stay with the caller, and may be shared with other instances.
+  void hold(std::span<CaseInputs> cases, const Deal& deal);
+  Block& run(const BlockRequest& request, std::span<const Step> steps);
   Block& serve(ArrivalQueue& queue, Nanoseconds free_at);
   void unload() { model_.reset(); }
 
   LoadedModel& model() { return *model_; }
-  /// Whether it has run on the present inputs.
-  bool has_outputs() const { return has_outputs_; }
-  /// The memory that is ours, not the runtime's.
-  std::uint64_t harness_bytes() const;
-  /// With `bind`: the tensors that are copied all the same.
-  const std::vector<std::string>& unbound() const { return unbound_; }
+  std::vector<Notice> notices() const { return model_ ? model_->log().notices() : std::vector<Notice>(); }
+  const Calls& calls() const { return *calls_; }
+  bool has_outputs() const { return calls_ && calls_->has_outputs(); }
 
  private:
   Block& after(Block& block);
 
   TimingLoop loop_;
-  std::vector<Tensor> outputs_;  ///< Where end-to-end runs copy to, or where bound outputs lie.
+  std::optional<Calls> calls_;  ///< It outlives the model, which may work in its memory.
   std::optional<LoadedModel> model_;
-  Rig rig_{};
-  bool has_outputs_ = false;
-  std::vector<std::string> unbound_;
+  bool has_held_ = false;
 };
 
 }  // namespace inferometer

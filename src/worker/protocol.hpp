@@ -18,8 +18,8 @@ inline constexpr Nanoseconds longest_block = std::chrono::milliseconds(500);
 enum class Call : std::uint8_t {
   probe,         ///< runtime name, library -> LibraryFacts
   load,          ///< LoadOrder -> Signature
-  set_inputs,    ///< tensors -> true
-  run,           ///< a BlockRequest for each instance, of no runs if it is to rest -> a Block for each that ran
+  hold,          ///< Deal, and the tensors of each case -> true
+  run,           ///< a Stint for each instance -> a Block for each that ran
   serve,         ///< Arrivals -> a Block for each instance
   read_outputs,  ///< -> tensors
   list_outputs,  ///< -> OutputFacts
@@ -35,7 +35,20 @@ struct LoadOrder {
   std::vector<std::vector<int>> cpus;  ///< Of each instance; empty for wherever the parent may run.
   Instruments instruments;
   bool bind = false;
+  std::vector<std::string> carries;              ///< As for --carry.
   std::optional<std::vector<fs::path>> uncache;  ///< Drops these and the model's files from the page cache first.
+};
+
+/// Goes with the cases that replace those that a worker holds.
+struct Deal {
+  std::optional<Step> staged;  ///< To be set up at once, outside the clock.
+  bool shapes_change = false;  ///< From run to run, in this process. It counts in the first deal only.
+};
+
+/// What one instance is to run.
+struct Stint {
+  BlockRequest request;  ///< Of no runs if the instance is to rest.
+  std::vector<Step> steps;
 };
 
 struct Signature {

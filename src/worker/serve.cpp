@@ -43,8 +43,8 @@ class Server {
     switch (call) {
       case Call::probe: return reply(probe());
       case Call::load: return reply(subject_.emplace(decode<LoadOrder>(channel_)).signature());
-      case Call::set_inputs: subject_->set_inputs([this] { return receive_inputs(); }); return reply(true);
-      case Call::run: return reply(subject_->run(decode<std::vector<BlockRequest>>(channel_)));
+      case Call::hold: subject_->hold(decode<Deal>(channel_), [this] { return receive_cases(); }); return reply(true);
+      case Call::run: return reply(subject_->run(decode<std::vector<Stint>>(channel_)));
       case Call::serve: return reply(subject_->serve(decode<Arrivals>(channel_)));
       case Call::read_outputs: return hand_over(subject_->read_outputs());
       case Call::list_outputs: return reply(subject_->list_outputs());
@@ -56,6 +56,8 @@ class Server {
     }
   }
 
+  std::vector<Notice> notices() { return subject_ ? subject_->notices() : std::vector<Notice>(); }
+
  private:
   template <class Reply>
   void reply(const Reply& value) {
@@ -64,8 +66,8 @@ class Server {
   }
 
   /// If there is no memory for one, the rest of the stream must not be taken for calls.
-  std::vector<Tensor> receive_inputs() try {
-    return decode<std::vector<Tensor>>(channel_);
+  std::vector<CaseInputs> receive_cases() try {
+    return decode<std::vector<CaseInputs>>(channel_);
   } catch (const Error& error) {
     encode(channel_, std::optional(Failure{error.kind(), error.what()}));
     channel_.flush();
@@ -100,7 +102,7 @@ std::optional<Failure> try_to_answer(Server& server, Call call) {
   } catch (const Channel::Closed&) {
     throw;
   } catch (const Error& error) {
-    return Failure{error.kind(), error.what()};
+    return Failure{error.kind(), error.what(), server.notices()};
   } catch (const std::bad_alloc&) {
     return Failure{ErrorKind::runtime, "the runtime ran out of memory"};
   } catch (const std::exception& error) {

@@ -19,6 +19,7 @@ constexpr Nanoseconds start_allowance = 60s;
 Worker::Worker(const WorkerSettings& settings, std::string runtime, std::size_t padding)
     : runtime_(std::move(runtime)),
       timeout_(settings.timeout),
+      on_notice_(settings.on_notice),
       child_(settings.program, worker_flag, padding, settings.echo),
       channel_(child_.socket(), child_.socket(),
                [this](short events) {
@@ -47,6 +48,7 @@ Reply Worker::call(Call kind, std::string_view activity, Nanoseconds allowance, 
     (encode(channel_, arguments), ...);
     channel_.flush();
     if (const auto failure = decode<std::optional<Failure>>(channel_)) {
+      if (on_notice_) std::ranges::for_each(failure->notices, on_notice_);
       if (failure->kind != ErrorKind::runtime) throw Error(failure->kind, failure->message);
       fail_with_last_words(failure->kind, format("{} failed while {}: {}", runtime_, activity, failure->message));
     }
@@ -78,11 +80,12 @@ Signature Worker::load(const LoadOrder& order) {
   return call<Signature>(Call::load, "loading the model", others_turns(), order);
 }
 
-void Worker::set_inputs(const std::vector<const Tensor*>& inputs) {
-  call<bool>(Call::set_inputs, "preparing the model for its inputs", others_turns(), inputs);
+void Worker::hold(const std::vector<std::vector<const Tensor*>>& cases, const Deal& deal) {
+  call<bool>(Call::hold, "preparing the model for its inputs", others_turns(), deal, cases);
 }
 
-void Worker::run(const BlockRequest& request, const std::function<void(const Block&)>& take) {
+std::uint64_t Worker::play(std::span<const Step> steps, BlockRequest request, const Take& take) {
+  if (!steps.empty()) request.min_runs = request.max_runs = steps.size();
   struct Progress {
     std::uint64_t runs = 0;
     Nanoseconds elapsed{};
@@ -92,9 +95,11 @@ void Worker::run(const BlockRequest& request, const std::function<void(const Blo
     return so_far.runs != 0 && request.is_met(so_far.runs, so_far.elapsed);
   };
   while (!std::ranges::all_of(progress, is_done)) {
-    std::vector<BlockRequest> pieces;
+    std::vector<Stint> stints;
     for (const Progress& so_far : progress) {
-      BlockRequest& piece = pieces.emplace_back(request);
+      const auto steps_left = steps.subspan(std::min<std::size_t>(so_far.runs, steps.size()));
+      stints.push_back({request, {steps_left.begin(), steps_left.end()}});
+      BlockRequest& piece = stints.back().request;
       piece.min_runs -= std::min(so_far.runs, request.min_runs);
       piece.max_runs = is_done(so_far) ? 0 : request.max_runs - so_far.runs;
       if (piece.watch_after) *piece.watch_after -= std::min(so_far.runs, *piece.watch_after);
@@ -102,13 +107,14 @@ void Worker::run(const BlockRequest& request, const std::function<void(const Blo
       piece.max_time = std::min(request.max_time - so_far.elapsed, longest_block);
     }
     const Nanoseconds allowance = longest_block + request.pause + request.period;
-    for (const Block& block : call<std::vector<Block>>(Call::run, "running the model", allowance, pieces)) {
+    for (const Block& block : call<std::vector<Block>>(Call::run, "running the model", allowance, stints)) {
       check_run_times(block);
       progress[block.instance].runs += block.samples.size();
       progress[block.instance].elapsed += block.wall;
       take(block);
     }
   }
+  return std::ranges::min(progress, {}, &Progress::runs).runs;
 }
 
 std::vector<Block> Worker::serve(const Arrivals& arrivals) {

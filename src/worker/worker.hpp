@@ -12,20 +12,27 @@ struct WorkerSettings {
   fs::path program;
   Nanoseconds timeout = std::chrono::minutes(10);  ///< For each vendor call.
   std::function<void(std::string_view)> echo;      ///< Gets what the runtime prints.
+  std::function<void(const Notice&)> on_notice;    ///< Gets notices as they come up, in case the command then fails.
 };
 
 /// A worker process, driven from its parent. Whatever the runtime does, a call returns or throws an Error that has the
 /// runtime's last words. After a `crash` or a `timeout` the worker is gone.
 class Worker {
  public:
+  using Take = std::function<void(const Block&)>;
+
   Worker(const WorkerSettings& settings, std::string runtime, std::size_t padding = 0);
 
   LibraryFacts probe(const fs::path& library);
   Signature load(const LoadOrder& order);
-  /// Prepares for their shapes too.
-  void set_inputs(const std::vector<const Tensor*>& inputs);
-  /// Runs each instance until it has met the request, and hands over the samples in one or more pieces.
-  void run(const BlockRequest& request, const std::function<void(const Block&)>& take = [](const Block&) {});
+  /// Replaces the cases that it holds, each a tensor for every input.
+  void hold(const std::vector<std::vector<const Tensor*>>& cases, const Deal& deal);
+  /// Runs each instance on the case in place until it has met the request. Hands over the samples in one or more
+  /// pieces.
+  void run(const BlockRequest& request, const Take& take = [](const Block&) {}) { play({}, request, take); }
+  /// The same, but with one run for each step, as far as the request's `max_time` allows. Returns how many steps every
+  /// instance has made.
+  std::uint64_t play(std::span<const Step> steps, BlockRequest request, const Take& take);
   /// A block for each instance, which may be empty. Together they hold the earliest of the arrivals.
   std::vector<Block> serve(const Arrivals& arrivals);
   std::vector<Tensor> read_outputs();
@@ -51,6 +58,7 @@ class Worker {
 
   std::string runtime_;
   Nanoseconds timeout_;
+  std::function<void(const Notice&)> on_notice_;
   std::size_t instances_ = 1;
   Child child_;
   Channel channel_;

@@ -11,6 +11,7 @@ import torch
 from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
 from executorch.exir import ExecutorchBackendConfig, to_edge_transform_and_lower
 from executorch.exir.passes import MemoryPlanningPass
+from executorch.exir.passes.init_mutable_pass import InitializedMutableBufferPass
 
 FOLDER = Path(__file__).parent
 
@@ -49,6 +50,18 @@ class LookUp(torch.nn.Module):
         return self.table(ids.reshape(2, 20))
 
 
+class RunningSum(torch.nn.Module):
+    """Twice the sum of all inputs so far, in a mutable buffer that starts at `first`."""
+
+    def __init__(self, first):
+        super().__init__()
+        self.register_buffer("total", torch.full((1, 4), first))
+
+    def forward(self, x):
+        self.total.add_(x)
+        return self.total * 2
+
+
 def export(module, *inputs, **options):
     return torch.export.export(module, inputs, **options)
 
@@ -68,6 +81,10 @@ def main():
     save("tiny", export(tiny_network(), two, dynamic_shapes=({0: batch},)))
     save("tiny_xnnpack", export(tiny_network(), one), [XnnpackPartitioner()])
     save("tiny_external", export(tiny_network(), one), external_constants=True)
+
+    save("tiny_state", export(RunningSum(0.0), torch.zeros(1, 4)))
+    save("tiny_state_xnnpack", export(RunningSum(0.0), torch.zeros(1, 4)), [XnnpackPartitioner()])
+    save("tiny_state_ones", export(RunningSum(1.0), torch.zeros(1, 4)), passes=[InitializedMutableBufferPass(["total"])])
 
     methods = {
         "forward": export(torch.nn.ReLU(), one),

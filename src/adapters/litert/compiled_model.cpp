@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "adapters/litert/gpu.hpp"
+#include "adapters/litert/reset_signatures.hpp"
 #include "core/errors.hpp"
 
 namespace inferometer::litert {
@@ -17,7 +18,7 @@ int accelerators_for(const Request& request) {
 
 }  // namespace
 
-CompiledModel::CompiledModel(const Api& api, const Request& request, const tflite::File& file, LoadLog& log)
+CompiledModel::CompiledModel(const Api& api, const Request& request, const Source& source, LoadLog& log)
     : api_(api),
       request_(request),
       log_(log),
@@ -28,24 +29,36 @@ CompiledModel::CompiledModel(const Api& api, const Request& request, const tflit
   const std::string gpu =
       request.device.is_cpu() ? "" : log.time("device", [&] { return require_gpu(request.library, log); });
   environment_ = log.time("library", [&] { return api.new_environment(accelerators_); });
-  log.time("read", [&] { read(file); });
+  log.time("read", [&] { read(source); });
   if (!request.cache.empty()) log.time("cache", [&] { cache_.emplace(request, gpu); });
   compile();
   check_placement();
 }
 
-void CompiledModel::read(const tflite::File& file) {
-  const Entry& entry = *request_.model.entry(request_.entry);
-  const tflite::Signature& signature = file.signatures[file.signature_index(entry.name)];
+void CompiledModel::read(const Source& source) {
+  const tflite::File& file = source.file();
+  const tflite::Signature& signature = source.signature();
   // Otherwise loading pays for every signature, and one that the GPU cannot run fails the others.
   if (file.signatures.size() > 1 && signature.is_named_in_file &&
-      entry.name.find_first_of("\"\n") == std::string::npos) {
-    only_signature_ = entry.name;
+      signature.name.find_first_of("\"\n") == std::string::npos) {
+    only_signatures_ = {signature.name};
   }
-  with_copies_ = copy_out_of_reach_outputs(request_.model.file(), file, signature.graph);
+  with_copies_ = copy_out_of_reach_outputs(source.path(), file, signature.graph);
+  Bytes changed = with_copies_ ? Bytes(with_copies_->memory.get(), with_copies_->size) : Bytes();
+  // A model in memory has no folder in which to find its weights.
+  const std::vector<std::size_t> initialisers = tflite::state_initialisers(file, signature.graph);
+  if (!initialisers.empty() && file.external_weights.empty()) {
+    with_resets_ =
+        with_reset_signatures(with_copies_ ? changed : MappedFile(source.path()).bytes(), file, initialisers);
+    changed = with_resets_->bytes();
+    for (const std::size_t graph : initialisers) {
+      reset_signatures_.push_back(file.signatures.size() + reset_signatures_.size());
+      if (!only_signatures_.empty()) only_signatures_.push_back(reset_key(graph));
+    }
+  }
   Handle model = nullptr;
-  check(with_copies_ ? api_.wrap_model(environment(), with_copies_->memory.get(), with_copies_->size, &model)
-                     : api_.create_model(environment(), request_.model.file().c_str(), &model),
+  check(changed.empty() ? api_.create_model(environment(), source.path().c_str(), &model)
+                        : api_.wrap_model(environment(), changed.data(), changed.size(), &model),
         "read the model");
   model_.reset(model);
   if (!with_copies_) return;
@@ -88,7 +101,8 @@ Owned CompiledModel::make_options(bool keep_errors) const {
   std::string general = format("error_reporter_mode = {}\n", keep_errors ? 2 : 1);
   if (request_.instruments.profile) general += "enable_profiling = true\n";
   if (!request_.is_on("delegate_clustering")) general += "disable_delegate_clustering = true\n";
-  if (!only_signature_.empty()) general += format("selected_signature_keys = [\"{}\"]\n", only_signature_);
+  if (!only_signatures_.empty())
+    general += format("selected_signature_keys = [\"{}\"]\n", join(only_signatures_, "\", \""));
   add("runtime_options_string", general);
   return options;
 }

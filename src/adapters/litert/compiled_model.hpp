@@ -7,7 +7,7 @@
 #include "adapters/litert/api.hpp"
 #include "adapters/litert/cache.hpp"
 #include "adapters/litert/output_copies.hpp"
-#include "models/tflite/graph.hpp"
+#include "adapters/litert/source.hpp"
 #include "runtime/runtime.hpp"
 
 namespace inferometer::litert {
@@ -15,10 +15,13 @@ namespace inferometer::litert {
 /// A model compiled with the request's settings, each of which has taken effect or been refused.
 class CompiledModel {
  public:
-  CompiledModel(const Api& api, const Request& request, const tflite::File& file, LoadLog& log);
+  CompiledModel(const Api& api, const Request& request, const Source& source, LoadLog& log);
 
   Handle environment() const { return environment_.get(); }
   Handle get() const { return compiled_.get(); }
+
+  /// The signatures that put the variables back to their first values; none if the model cannot be given any.
+  const std::vector<std::size_t>& reset_signatures() const { return reset_signatures_; }
 
   /// Starts again from the file's own shapes.
   void compile();
@@ -36,7 +39,7 @@ class CompiledModel {
     int on_gpu = 0;
   };
 
-  void read(const tflite::File& file);
+  void read(const Source& source);
   Owned make_options(bool keep_errors) const;
   std::string cpu_settings() const;
   std::string gpu_settings() const;
@@ -48,9 +51,11 @@ class CompiledModel {
   const Request& request_;
   LoadLog& log_;
   int accelerators_;
-  std::string only_signature_;  ///< Empty to compile them all.
+  std::vector<std::string> only_signatures_;  ///< Empty to compile them all.
+  std::vector<std::size_t> reset_signatures_;
   std::optional<Cache> cache_;
   std::optional<ModelWithCopies> with_copies_;
+  std::optional<Tensor> with_resets_;
   Owned environment_;
   Owned model_;
   Owned compiled_;

@@ -25,47 +25,56 @@ void check_settings(const Request& request) {
   }
 }
 
-void check_tensors(const tflite::File& file, const Request& request) {
-  bool has_floats = false;
-  for (const tflite::Graph& graph : file.graphs) {
-    for (const tflite::GraphTensor& tensor : graph.tensors) {
-      has_floats |= tensor.dtype == DType::float32;
-      if (!tensor.quantization || tensor.shape.empty()) continue;
-      const int axis = tensor.quantization->axis;
-      if (axis >= 0 && axis < std::ssize(tensor.shape)) continue;
-      fail(ErrorKind::file,
-           "{}: tensor '{}' has quantized_dimension {} but rank {}, which LiteRT refuses. Convert the model again, or "
-           "try --runtime onert",
-           request.model.file().string(), tensor.name, axis, tensor.shape.size());
-    }
-  }
-  if (request.device.is_cpu() && request.precision == Precision::f16 && !has_floats) {
+void check_precision(const tflite::File& file, const Request& request) {
+  const auto has_floats = [](const tflite::Graph& graph) {
+    return std::ranges::count(graph.tensors, DType::float32, &tflite::GraphTensor::dtype) != 0;
+  };
+  if (request.device.is_cpu() && request.precision == Precision::f16 && std::ranges::none_of(file.graphs, has_floats)) {
     fail(ErrorKind::usage, "--precision f16 would change nothing: the model has no f32 tensor. Leave it out");
   }
 }
 
+void check_quantization(const tflite::File& file) {
+  for (const tflite::Graph& graph : file.graphs) {
+    for (const tflite::GraphTensor& tensor : graph.tensors) {
+      if (!tensor.quantization || tensor.shape.empty()) continue;
+      const int axis = tensor.quantization->axis;
+      if (axis >= 0 && axis < std::ssize(tensor.shape)) continue;
+      fail(ErrorKind::file,
+           "tensor '{}' has quantized_dimension {} but rank {}, which LiteRT refuses. Convert the model again, or "
+           "try --runtime onert",
+           tensor.name, axis, tensor.shape.size());
+    }
+  }
+}
+
 // LiteRT finds tensors by name even where we give positions.
-void check_names(const Request& request, const tflite::Graph& graph, const std::vector<std::int32_t>& tensors,
+void check_names(const tflite::Graph& graph, const std::vector<std::int32_t>& tensors,
                  const std::map<std::int32_t, std::string>& aliases) {
   std::map<std::string_view, std::int32_t> owners;
   for (const std::int32_t tensor : tensors) {
     const auto alias = aliases.find(tensor);
     const std::string_view name = alias != aliases.end() ? alias->second : graph.tensors[tensor].name;
     if (name.empty() || owners.try_emplace(name, tensor).first->second == tensor) continue;
-    fail(ErrorKind::file, "{}: two inputs or two outputs are named '{}', and LiteRT cannot tell them apart. Rename one",
-         request.model.file().string(), name);
+    fail(ErrorKind::file, "two inputs or two outputs are named '{}', and LiteRT cannot tell them apart. Rename one",
+         name);
   }
 }
 
 }  // namespace
 
-void check_limits(const Request& request, const tflite::File& file) {
+void check_request(const Request& request, const tflite::File& file) {
   check_settings(request);
-  check_tensors(file, request);
-  const tflite::Signature& signature = file.signatures[file.signature_index(request.model.entry(request.entry)->name)];
+  check_precision(file, request);
+}
+
+void check_file(const tflite::File& file, std::string_view signature_name) {
+  tflite::refuse_variable_tensors(file);
+  check_quantization(file);
+  const tflite::Signature& signature = file.signatures[file.signature_index(signature_name)];
   const tflite::Graph& graph = file.graphs[signature.graph];
-  check_names(request, graph, graph.inputs, signature.input_names);
-  check_names(request, graph, graph.outputs, signature.output_names);
+  check_names(graph, graph.inputs, signature.input_names);
+  check_names(graph, graph.outputs, signature.output_names);
 }
 
 }  // namespace inferometer::litert

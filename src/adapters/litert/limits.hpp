@@ -5,7 +5,10 @@
 
 namespace inferometer::litert {
 
-/// Refuses settings that LiteRT would ignore, and models that it would crash on or refuse with no clear cause.
-void check_limits(const Request& request, const tflite::File& file);
+/// Refuses settings that LiteRT would ignore.
+void check_request(const Request& request, const tflite::File& file);
+
+/// Refuses a model that LiteRT would crash on, or refuse with no clear cause.
+void check_file(const tflite::File& file, std::string_view signature_name);
 
 }  // namespace inferometer::litert

@@ -1,6 +1,9 @@
 #include "adapters/litert/api.hpp"
 #include "adapters/litert/gpu.hpp"
+#include "adapters/litert/limits.hpp"
 #include "adapters/litert/session.hpp"
+#include "adapters/litert/source.hpp"
+#include "core/errors.hpp"
 
 namespace inferometer {
 namespace {
@@ -8,6 +11,11 @@ namespace {
 class LiteRt final : public Runtime {
  public:
   const RuntimeSpec& spec() const override { return spec_; }
+
+  void check_model(const Model& model, const Entry& entry) const override {
+    const litert::Source source(model, entry);
+    with_context(model.file().string(), [&] { litert::check_file(source.file(), source.signature().name); });
+  }
 
   LibraryFacts probe(const fs::path& library) const override {
     LibraryFacts facts{litert::Api(library).version(), {"cpu"}};
@@ -22,7 +30,7 @@ class LiteRt final : public Runtime {
  private:
   RuntimeSpec spec_{
       .name = "litert",
-      .formats = {"tflite"},
+      .formats = {"tflite", "task"},
       .devices = {{"cpu", true}, {"gpu", false}},
       .precisions = {Precision::f32, Precision::f16},
       .options = {{"xnnpack", {"on", "off"}, "Run the operators that XNNPACK supports with it", true},

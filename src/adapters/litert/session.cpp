@@ -23,19 +23,19 @@ Shape shape_of(const Layout& layout) {
 
 class LiteRtSession final : public RuntimeSession {
  public:
-  LiteRtSession(const Request& request, LoadLog& log, const tflite::File& file)
+  LiteRtSession(const Request& request, LoadLog& log, const Source& source)
       : request_(request),
         log_(log),
         entry_(*request.model.entry(request.entry)),
-        signature_(file.signature_index(entry_.name)),
-        custom_operators_(file.custom_operators()),
+        signature_(source.signature_index()),
+        custom_operators_(source.file().custom_operators()),
         flushes_denormals_(request.is_on("flush_denormals")),
         api_(log.time("library", [&] { return Api(request.library); })),
-        model_(api_, request, file, log),
+        model_(api_, request, source, log),
         // LiteRT does not check an output's rank before it writes the sizes.
         layouts_(entry_.outputs.size() + 2) {
-    place_outputs(file.graphs[file.signatures[signature_].graph]);
-    if (request.instruments.profile) profiler_.emplace(api_, file, file.signatures[signature_].graph);
+    place_outputs(source.graph());
+    if (request.instruments.profile) profiler_.emplace(api_, source.file(), source.signature().graph);
   }
 
   std::vector<TensorInfo> inputs() const override { return entry_.inputs; }
@@ -72,6 +72,25 @@ class LiteRtSession final : public RuntimeSession {
     // Later operators may read an output too.
     if (output.is_shared || output.dependence.sized_in_run || (output.is_read && !can_read_past(memory))) return false;
     return memory.size() == byte_count(dtype, shape) && borrow(output.buffer, dtype, shape, memory);
+  }
+
+  bool reset_state() override {
+    for (const std::size_t signature : model_.reset_signatures()) {
+      const Status status = api_.run(model_.get(), signature, 0, handles_.data(), 0, handles_.data());
+      if (status != 0)
+        fail(ErrorKind::runtime, "LiteRT could not reset the model's state: {}", model_.take_errors(status));
+    }
+    if (profiler_) profiler_->restart(model_.get());
+    return !model_.reset_signatures().empty();
+  }
+
+  // A detector's last operator writes only the rows that it has found.
+  void clear_outputs() override {
+    for (const Output& output : outputs_) {
+      if (output.buffer < shapes_.size() || output.dependence.sized_in_run) continue;
+      if (entry_.outputs[&output - outputs_.data()].dtype == DType::string) continue;
+      std::ranges::fill(buffers_[output.buffer].memory(), std::byte{});
+    }
   }
 
   void launch() override {
@@ -139,6 +158,8 @@ class LiteRtSession final : public RuntimeSession {
     for (const std::int32_t tensor : graph.outputs) ++listings[tensor];
     std::size_t next = graph.inputs.size();
     for (const std::int32_t tensor : graph.outputs) {
+      // LiteRT copies strings in and out, and cannot lock one buffer for both.
+      if (graph.tensors[tensor].dtype == DType::string) buffer_of.erase(tensor);
       if (buffer_of.try_emplace(tensor, next).second) ++next;
       outputs_.push_back({buffer_of[tensor], dependences[tensor], listings[tensor] > 1, is_read[tensor]});
     }
@@ -286,9 +307,9 @@ class LiteRtSession final : public RuntimeSession {
 }  // namespace
 
 std::unique_ptr<RuntimeSession> open_session(const Request& request, LoadLog& log) {
-  const tflite::File file = tflite::read_file(MappedFile(request.model.file()).bytes());
-  check_limits(request, file);
-  return std::make_unique<LiteRtSession>(request, log, file);
+  const Source source(request.model, *request.model.entry(request.entry));
+  check_request(request, source.file());
+  return std::make_unique<LiteRtSession>(request, log, source);
 }
 
 }  // namespace inferometer::litert

@@ -108,6 +108,15 @@ std::vector<TensorInfo> Network::outputs() const {
   return infos;
 }
 
+void Network::resize_input(std::size_t index, TensorInfo declared, const Shape& shape) {
+  Input& input = inputs_[index];
+  declared.shape = shape;
+  input.layout = to_layout(declared);
+  input.replacement.reset(declared.dtype, shape);
+  bind_input(index, input.replacement.bytes());
+  input.is_bound = false;
+}
+
 void Network::write_input(std::size_t index, const Tensor& tensor) {
   Input& input = inputs_[index];
   if (input.is_bound) {

@@ -29,6 +29,8 @@ class Network {
   /// As the runtime names them, in the graph's order.
   std::vector<TensorInfo> outputs() const;
 
+  /// The next run plans its memory again.
+  void resize_input(std::size_t index, TensorInfo declared, const Shape& shape);
   void write_input(std::size_t index, const Tensor& tensor);
   void bind_input(std::size_t index, std::span<std::byte> memory);
   void read_output(std::size_t index, Tensor& tensor) const;

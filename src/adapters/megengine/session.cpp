@@ -43,7 +43,19 @@ class LiteSession final : public RuntimeSession {
   std::vector<TensorInfo> outputs() const override { return outputs_; }
   std::vector<std::string> entries() const override { return {"main"}; }
 
+  // Otherwise a resize loads the graph again, which a recording, constant shapes and transformed weights all need.
+  void expect_changing_shapes() override {
+    const auto& options = settings_.config.options;
+    resizes_in_place_ =
+        settings_.is_cpu() && !settings_.records() && options.const_shape == 0 && options.weight_preprocess == 0;
+  }
+
   void prepare(std::span<const Shape> shapes) override {
+    if (resizes_in_place_ && is_prepared_ && network_) {
+      for (std::size_t i = 0; i < shapes.size(); ++i) network_->resize_input(i, inputs_[i], shapes[i]);
+      return;
+    }
+    is_prepared_ = true;
     if (!network_ || has_bound_ || !std::ranges::equal(shapes, loaded_for_, {}, {}, &TensorInfo::shape)) resize(shapes);
     // Here, so that no run that the caller times or reads is the one that computes nothing.
     if (!settings_.fake_first || std::exchange(has_faked_, true)) return;
@@ -157,6 +169,8 @@ class LiteSession final : public RuntimeSession {
   std::string_view run_action_ = "run the model";
   bool has_bound_ = false;
   bool has_faked_ = false;
+  bool is_prepared_ = false;
+  bool resizes_in_place_ = false;
 };
 
 }  // namespace

@@ -12,8 +12,7 @@ namespace {
 
 using tflite::Op;
 
-void check_entry(const Request& request, const tflite::File& file) {
-  const Entry& entry = *request.model.entry(request.entry);
+void check_entry(const Entry& entry, const tflite::File& file) {
   if (file.signatures[file.signature_index(entry.name)].graph == 0) return;
   const auto first = std::ranges::find(file.signatures, 0U, &tflite::Signature::graph);
   fail(ErrorKind::unavailable, "onert runs only a model's first graph, and entry '{}' is another. Use {}", entry.name,
@@ -89,14 +88,19 @@ void check_shape(const TensorInfo& input, const Shape& shape) {
   }
 }
 
-void check_limits(const Request& request, const tflite::File& file, LoadLog& log) {
-  check_entry(request, file);
-  with_context(request.model.file().string(), [&] {
+void check_limits(const Model& model, const Entry& entry) {
+  const tflite::File file = tflite::read_file(MappedFile(model.file()).bytes());
+  check_entry(entry, file);
+  with_context(model.file().string(), [&] {
+    tflite::refuse_variable_tensors(file);
     check_custom_operators(file);
     check_strided_slices(file.graphs.front());
-    check_tensors(request.model.entry(request.entry)->inputs, "input");
-    check_tensors(request.model.entry(request.entry)->outputs, "output");
+    check_tensors(entry.inputs, "input");
+    check_tensors(entry.outputs, "output");
   });
+}
+
+void note_disobedient_kernels(const tflite::File& file, LoadLog& log) {
   for (const std::string& kernels : disobedient_kernels(file)) {
     log.notice("threads_not_obeyed",
                format("onert runs {}, whatever --threads says. Only --cpus limits the cores that those threads share.",

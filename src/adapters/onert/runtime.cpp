@@ -70,10 +70,20 @@ class OnertSession final : public RuntimeSession {
   std::vector<TensorInfo> inputs() const override { return entry_.inputs; }
   std::vector<TensorInfo> outputs() const override { return entry_.outputs; }
 
+  void expect_changing_shapes() override {
+    shapes_change_ = true;
+    for (Port& output : outputs_) output.reserved.emplace();
+  }
+
+  // onert takes a resize after compiling, but then works out every shape again in every run. That pays only where the
+  // shapes keep changing.
   void prepare(std::span<const Shape> shapes) override {
-    // onert does take a resize after compiling, but then works out every shape again in every run.
-    if (std::exchange(is_compiled_, true)) load();
-    log_.time("compile", [&] { compile(shapes); });
+    if (is_compiled_ && shapes_change_) {
+      resize_inputs(shapes);
+    } else {
+      if (std::exchange(is_compiled_, true)) load();
+      log_.time("compile", [&] { compile(shapes); });
+    }
     for (std::size_t i = 0; i < inputs_.size(); ++i) inputs_[i].own.reset(entry_.inputs[i].dtype, shapes[i]);
     for (std::size_t i = 0; i < outputs_.size(); ++i) {
       Port& output = outputs_[i];
@@ -99,6 +109,15 @@ class OnertSession final : public RuntimeSession {
     if (outputs_[index].reserved || memory.size() != outputs_[index].own.bytes().size()) return false;
     set_output(index, memory);
     return true;
+  }
+
+  void clear_outputs() override {
+    for (Port& output : outputs_) {
+      const Shape shape = shape_of(output.type);
+      if (std::ranges::count(shape, open_size) != 0) continue;
+      const std::size_t size = byte_count(entry_.outputs[&output - outputs_.data()].dtype, shape);
+      std::ranges::fill(output.memory.first(std::min(size, output.memory.size())), std::byte{});
+    }
   }
 
   void launch() override { check(api_.run(session_.get()), "run the model"); }
@@ -158,7 +177,8 @@ class OnertSession final : public RuntimeSession {
     });
   }
 
-  void compile(std::span<const Shape> shapes) {
+  /// Describes those that then differ from the file's.
+  std::vector<std::string> resize_inputs(std::span<const Shape> shapes) {
     std::vector<std::string> changes;
     for (std::size_t i = 0; i < shapes.size(); ++i) {
       const TensorInfo& input = entry_.inputs[i];
@@ -173,7 +193,11 @@ class OnertSession final : public RuntimeSession {
       std::ranges::copy(shapes[i], type.sizes.begin());
       check(api_.set_input_type(session_.get(), i, &type), "resize an input");
     }
+    return changes;
+  }
 
+  void compile(std::span<const Shape> shapes) {
+    const std::vector<std::string> changes = resize_inputs(shapes);
     // The variable is the only way to set threads. It is read now, and another session may have changed it.
     static std::mutex environment;
     const std::scoped_lock lock(environment);
@@ -210,6 +234,7 @@ class OnertSession final : public RuntimeSession {
   Descriptor workspace_;  ///< Becomes the trace's folder only at the end, so that a kill leaves none behind.
   std::unique_ptr<void, Status (*)(Handle)> session_;
   bool is_compiled_ = false;
+  bool shapes_change_ = false;
 };
 
 class Onert final : public Runtime {
@@ -220,11 +245,13 @@ class Onert final : public Runtime {
     return {{threads_variable, std::to_string(request.threads)}, {"EXECUTOR", "Linear"}};
   }
 
+  void check_model(const Model& model, const Entry& entry) const override { check_limits(model, entry); }
+
   LibraryFacts probe(const fs::path& library) const override { return {Api(library).version(), {"cpu"}}; }
 
   std::unique_ptr<RuntimeSession> open(const Request& request, LoadLog& log) const override {
     const tflite::File file = tflite::read_file(MappedFile(request.model.file()).bytes());
-    check_limits(request, file, log);
+    note_disobedient_kernels(file, log);
     return std::make_unique<OnertSession>(request, log, file.graphs.front());
   }
 

@@ -3,10 +3,11 @@
 #include <algorithm>
 
 #include "adapters/onnxruntime/values.hpp"
+#include "core/copy_bytes.hpp"
 #include "core/dtype.hpp"
-#include "core/elements.hpp"
 #include "core/errors.hpp"
 #include "core/shape.hpp"
+#include "core/stack.hpp"
 
 namespace inferometer::ort {
 namespace {
@@ -40,10 +41,14 @@ void Container::look_inside(const OrtTypeInfo* type) {
     look_inside(api_.make(api_->ReleaseTypeInfo, function, container).get());
   };
   switch (api_.get<ONNXType>(api_->GetOnnxTypeFromTypeInfo, type)) {
-    case ONNX_TYPE_TENSOR:
-      dtype_ = dtype_of(api_, api_.get<const OrtTensorTypeAndShapeInfo*>(api_->CastTypeInfoToTensorInfo, type));
+    case ONNX_TYPE_TENSOR: {
+      const auto* tensor = api_.get<const OrtTensorTypeAndShapeInfo*>(api_->CastTypeInfoToTensorInfo, type);
+      dtype_ = dtype_of(api_, tensor);
+      element_type_ = api_.get<ONNXTensorElementDataType>(api_->GetTensorElementType, tensor);
       return;
+    }
     case ONNX_TYPE_SEQUENCE:
+      is_sequence_ = true;
       return look_at_result(api_->GetSequenceElementType,
                             api_.get<const OrtSequenceTypeInfo*>(api_->CastTypeInfoToSequenceTypeInfo, type));
     case ONNX_TYPE_MAP:
@@ -51,6 +56,7 @@ void Container::look_inside(const OrtTypeInfo* type) {
       return look_at_result(api_->GetMapValueType,
                             api_.get<const OrtMapTypeInfo*>(api_->CastTypeInfoToMapTypeInfo, type));
     case ONNX_TYPE_OPTIONAL:
+      is_optional_ = true;
       return look_at_result(api_->GetOptionalContainedTypeInfo,
                             api_.get<const OrtOptionalTypeInfo*>(api_->CastTypeInfoToOptionalTypeInfo, type));
     default: fail(ErrorKind::file, "it is sparse or opaque, and so cannot be read. Export it as a tensor");
@@ -72,20 +78,7 @@ void Container::collect(const OrtValue* value, bool keys, std::vector<Tensor>& i
 Tensor Container::read_values(const OrtValue* value) const {
   std::vector<Tensor> items;
   collect(value, false, items);
-  Shape shape{0};
-  for (const Tensor& item : items) shape[0] += std::ssize(item);
-  const auto is_like_first = [&](const Tensor& item) { return item.shape() == items[0].shape(); };
-  if (!items.empty() && std::ranges::all_of(items, is_like_first)) {
-    shape = items[0].shape();
-    shape.insert(shape.begin(), std::ssize(items));
-  }
-  Tensor values(dtype_, shape);
-  std::size_t filled = 0;
-  for (const Tensor& item : items) {
-    copy_elements(item, 0, values, filled, item.size());
-    filled += item.size();
-  }
-  return values;
+  return stack(dtype_, items);
 }
 
 Tensor Container::read_structure(const OrtValue* value) const {
@@ -97,6 +90,27 @@ Tensor Container::read_structure(const OrtValue* value) const {
     return item.dtype() == DType::string ? join(item.strings()) : join(item.values<std::int64_t>());
   });
   return structure;
+}
+
+Owned<OrtValue> Container::copy_to_value(const Tensor& tensor) const {
+  if (tensor.dtype() == DType::string) return copy_strings(api_, tensor);
+  auto value = api_.make(api_->ReleaseValue, api_->CreateTensorAsOrtValue, api_.allocator(), tensor.shape().data(),
+                         tensor.shape().size(), element_type_);
+  copy_bytes(tensor.bytes(), api_.get<void*>(api_->GetTensorMutableData, value.get()));
+  return value;
+}
+
+Owned<OrtValue> Container::make(const Tensor& values, const Tensor& structure) const {
+  std::vector<Owned<OrtValue>> items;
+  for (const Tensor& item : unstack(values, structure.strings())) items.push_back(copy_to_value(item));
+  if (items.empty() && is_optional_) return {nullptr, api_->ReleaseValue};
+  if (items.empty())
+    fail(ErrorKind::unavailable, "ONNX Runtime's C API cannot make an empty sequence. Give it an item");
+  if (!is_sequence_ && items.size() > 1) fail(ErrorKind::usage, "expected one item at most; found {}", items.size());
+  if (!is_sequence_) return std::move(items[0]);
+  std::vector<const OrtValue*> pointers(items.size());
+  std::ranges::transform(items, pointers.begin(), &Owned<OrtValue>::get);
+  return api_.make(api_->ReleaseValue, api_->CreateValue, pointers.data(), pointers.size(), ONNX_TYPE_SEQUENCE);
 }
 
 }  // namespace inferometer::ort

@@ -3,6 +3,7 @@
 #include "adapters/onnxruntime/network.hpp"
 #include "adapters/onnxruntime/values.hpp"
 #include "core/copy_bytes.hpp"
+#include "core/errors.hpp"
 #include "core/shape.hpp"
 #include "runtime/denormals.hpp"
 
@@ -63,6 +64,7 @@ class CpuSession final : public Network {
 
   void write_input(std::size_t index, const Tensor& tensor) override {
     can_keep_results_ = false;
+    if (const ContainerInput* input = container_with(index)) return write_part(*input, index, tensor);
     if (tensor.dtype() == DType::string) return feeds_.set(index, copy_strings(api_, tensor).release());
     Tensor& copy = copies_[index];
     if (!is_copy_[index]) {
@@ -74,7 +76,7 @@ class CpuSession final : public Network {
   }
 
   bool bind_input(std::size_t index, std::span<std::byte> memory) override {
-    if (is_passed_through(inputs_[index])) return false;
+    if (is_passed_through(inputs_[index]) || container_with(index) != nullptr) return false;
     feed_from(index, memory);
     is_copy_[index] = can_keep_results_ = false;
     has_bound_input_ = true;
@@ -120,8 +122,37 @@ class CpuSession final : public Network {
 
  private:
   OrtStatus* run() {
-    return api_->Run(session_.get(), nullptr, input_names_.data(), feeds_.data(), input_names_.size(),
-                     output_names_.data(), output_names_.size(), results_.data());
+    if (container_inputs_.empty()) return run_on(input_names_, feeds_.data());
+    // The graph has no input for a container's structure, and an optional that holds nothing is left out.
+    present_names_.clear();
+    present_feeds_.clear();
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      if (feeds_[i] == nullptr) continue;
+      present_names_.push_back(input_names_[i]);
+      present_feeds_.push_back(feeds_[i]);
+    }
+    return run_on(present_names_, present_feeds_.data());
+  }
+
+  OrtStatus* run_on(const std::vector<const char*>& names, OrtValue* const* feeds) {
+    return api_->Run(session_.get(), nullptr, names.data(), feeds, names.size(), output_names_.data(),
+                     output_names_.size(), results_.data());
+  }
+
+  const ContainerInput* container_with(std::size_t index) const {
+    const auto has_it = [&](const ContainerInput& each) { return each.values == index || each.structure == index; };
+    const auto found = std::ranges::find_if(container_inputs_, has_it);
+    return found != container_inputs_.end() ? &*found : nullptr;
+  }
+
+  /// The value is made once both of its parts have been written.
+  void write_part(const ContainerInput& input, std::size_t index, const Tensor& tensor) {
+    copies_[index] = tensor;
+    is_copy_[index] = true;
+    if (!is_copy_[input.values] || !is_copy_[input.structure]) return;
+    with_context(format("input '{}'", inputs_[input.values].info.name), [&] {
+      feeds_.set(input.values, input.container.make(copies_[input.values], copies_[input.structure]).release());
+    });
   }
 
   void drop_results() {
@@ -154,6 +185,8 @@ class CpuSession final : public Network {
 
   std::vector<const char*> input_names_;
   std::vector<const char*> output_names_;
+  std::vector<const char*> present_names_;
+  std::vector<OrtValue*> present_feeds_;
   std::vector<Shape> shapes_;
   std::vector<Tensor> copies_;
   std::vector<bool> is_copy_;   ///< Whether an input's feed works in `copies_`.

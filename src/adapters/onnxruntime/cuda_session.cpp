@@ -49,7 +49,11 @@ class CudaSession final : public Network {
         device_(api.make(api->ReleaseMemoryInfo, api->CreateMemoryInfo, "Cuda", OrtArenaAllocator, request.device.index,
                          OrtMemTypeDefault)),
         copies_(inputs_.size()),
-        binding_(api.make(api->ReleaseIoBinding, api->CreateIoBinding, session_.get())) {}
+        binding_(api.make(api->ReleaseIoBinding, api->CreateIoBinding, session_.get())) {
+    if (container_inputs_.empty()) return;
+    fail(ErrorKind::unavailable, "input '{}' is a sequence or an optional, which can be fed only with --device cpu",
+         inputs_[container_inputs_[0].values].info.name);
+  }
 
   void prepare(std::span<const Shape> shapes) override {
     check_shapes(shapes);

@@ -8,6 +8,7 @@
 #include "core/dtype.hpp"
 #include "core/errors.hpp"
 #include "core/shape.hpp"
+#include "core/tensor_names.hpp"
 #include "models/onnx_graph.hpp"
 #include "runtime/denormals.hpp"
 
@@ -67,6 +68,12 @@ Owned<OrtSessionOptions> session_options(const Api& api, const Request& request)
   set("session.intra_op.allow_spinning", request.option("spinning") == "off" ? "0" : "1");
   set("session.force_spinning_stop", request.option("spinning") == "within_runs" ? "1" : "0");
   set("session.set_denormal_as_zero", request.is_on("flush_denormals") ? "1" : "0");
+  if (request.model.has_file("operators")) {
+    // The loader would search its own folders for a bare name.
+    const fs::path library = fs::absolute(request.model.file("operators"));
+    with_context("--part operators",
+                 [&] { api.check(api->RegisterCustomOpsLibrary_V2(options.get(), library.c_str())); });
+  }
   return options;
 }
 
@@ -96,18 +103,25 @@ Network::Network(const Api& api, const Request& request, LoadLog& log,
 }
 
 void Network::describe_inputs(const Entry& entry) {
-  std::map<std::string, ONNXTensorElementDataType> types;
+  std::map<std::string, Owned<OrtTypeInfo>> types;
   const auto count = api_.get<std::size_t>(api_->SessionGetInputCount, session_.get());
   for (std::size_t i = 0; i < count; ++i) {
     const auto name = take_name(api_, api_.get<char*>(api_->SessionGetInputName, session_.get(), i, api_.allocator()));
-    const auto type = api_.make(api_->ReleaseTypeInfo, api_->SessionGetInputTypeInfo, session_.get(), i);
-    if (const auto* tensor = as_tensor(api_, type.get())) {
-      types[name] = api_.get<ONNXTensorElementDataType>(api_->GetTensorElementType, tensor);
-    }
+    types.emplace(name, api_.make(api_->ReleaseTypeInfo, api_->SessionGetInputTypeInfo, session_.get(), i));
   }
+  // Those after the graph's own tell how the values of its sequences are arranged.
+  const std::size_t own = entry.inputs.size() - entry.sizes.stacks.size();
   for (const TensorInfo& input : entry.inputs) {
+    Port& port = inputs_.emplace_back(Port{input, ONNX_TENSOR_ELEMENT_DATA_TYPE_STRING});
+    if (inputs_.size() > own) continue;
     if (!types.contains(input.name)) fail(ErrorKind::runtime, "ONNX Runtime does not take the input '{}'", input.name);
-    inputs_.push_back({input, types[input.name]});
+    const OrtTypeInfo* type = types.at(input.name).get();
+    if (const auto* tensor = as_tensor(api_, type)) {
+      port.type = api_.get<ONNXTensorElementDataType>(api_->GetTensorElementType, tensor);
+    } else {
+      const std::size_t structure = require_tensor(entry.inputs, structure_name(input.name, false), "input");
+      container_inputs_.push_back({inputs_.size() - 1, structure, Container(api_, type)});
+    }
   }
 }
 

@@ -16,6 +16,13 @@ struct Port {
   ONNXTensorElementDataType type;
 };
 
+/// A sequence or an optional, which is fed as two of the inputs.
+struct ContainerInput {
+  std::size_t values = 0;
+  std::size_t structure = 0;
+  Container container;
+};
+
 /// The request's options, for the CPU.
 Owned<OrtSessionOptions> session_options(const Api& api, const Request& request);
 
@@ -42,6 +49,7 @@ class Network : public RuntimeSession {
   Owned<OrtEnv> environment_{nullptr, nullptr};
   Owned<OrtSession> session_{nullptr, nullptr};
   std::vector<Port> inputs_;
+  std::vector<ContainerInput> container_inputs_;
   std::vector<Port> outputs_;  ///< Those that are tensors.
   /// The names of `outputs_`, and then of the sequences, maps and optionals.
   std::vector<std::string> fetched_;

@@ -20,6 +20,7 @@ class OnnxRuntime final : public Runtime {
                      true},
                     {"flush_denormals", {"off", "on"}, "Treat denormal numbers as zero"},
                     {"cpu_fallback", {"off", "on"}, "On cuda, let some operators run on the CPU"}},
+        .parts = {"operators"},
         .library = "onnxruntime/capi/libonnxruntime.so*"};
     return spec;
   }
@@ -40,7 +41,12 @@ class OnnxRuntime final : public Runtime {
     }
     if (!request.device.is_cpu() && !request.is_on("cpu_fallback")) require_one_thread(request);
     const auto api = log.time("library", [&] { return ort::Api(request.library); });
-    return request.device.is_cpu() ? ort::open_on_cpu(api, request, log) : ort::open_on_cuda(api, request, log);
+    try {
+      return request.device.is_cpu() ? ort::open_on_cpu(api, request, log) : ort::open_on_cuda(api, request, log);
+    } catch (const Error& error) {
+      if (std::string_view(error.what()).find("is not a registered function/op") == std::string_view::npos) throw;
+      fail(error.kind(), "{}. If it is a custom operator, give its library with --part operators=PATH", error.what());
+    }
   }
 };
 

@@ -157,6 +157,8 @@ struct Api {
   Status (*get_output)(const InferRequest*, std::size_t,
                        Buffer**) = library.symbol("ov_infer_request_get_output_tensor_by_index");
   Status (*infer)(InferRequest*) = library.symbol("ov_infer_request_infer");
+  /// The C API cannot reset state. This is ov::InferRequest::reset_state, in the library that the C one links to.
+  void (*reset_state)(void* request) = library.optional_symbol("_ZN2ov12InferRequest11reset_stateEv");
   void (*request_free)(InferRequest*) = library.symbol("ov_infer_request_free");
   Status (*counters)(const InferRequest*, CounterList*) = library.symbol("ov_infer_request_get_profiling_info");
   void (*counters_free)(CounterList*) = library.symbol("ov_profiling_info_list_free");

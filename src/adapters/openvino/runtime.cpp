@@ -8,14 +8,13 @@
 namespace inferometer {
 namespace {
 
-void check_tflite(const Request& request) {
-  const fs::path& path = request.model.file();
+void check_tflite(const fs::path& path, const std::string& entry) {
   if (path.extension() != ".tflite") {
     fail(ErrorKind::file, "{}: OpenVINO reads a TFLite file only if its name ends in .tflite. Rename it, or link to it",
          path.string());
   }
   const tflite::File file = tflite::read_file(MappedFile(path).bytes());
-  const std::string& entry = request.model.entry(request.entry)->name;
+  with_context(path.string(), [&] { tflite::refuse_variable_tensors(file); });
   if (file.signatures[file.signature_index(entry)].graph != 0) {
     fail(ErrorKind::unavailable,
          "OpenVINO runs only a TFLite file's first graph, and the signature '{}' is another. "
@@ -32,17 +31,27 @@ class OpenVino final : public Runtime {
         .formats = {"openvino-ir", "onnx", "tflite"},
         .devices = {{"cpu", true}, {"gpu", false}, {"npu", false}},
         .precisions = {Precision::f32, Precision::f16, Precision::bf16},
-        .options =
-            {{"reshape", {"on", "off"}, "Compile for the inputs' exact shapes, and again when they change", true},
-             {"dynamic_quantization",
-              {"off", "on"},
-              "Let the CPU quantise activations and attention caches to 8 bits while it runs",
-              true},
-             {"flush_denormals", {"off", "on"}, "Treat denormal numbers as zero on the CPU"}},
+        .options = {{"reshape",
+                     {"auto", "off", "on"},
+                     "Compile for the inputs' exact shapes; auto does unless they change or the model keeps state",
+                     true},
+                    {"dynamic_quantization",
+                     {"off", "on"},
+                     "Let the CPU quantise activations and attention caches to 8 bits while it runs",
+                     true},
+                    {"flush_denormals", {"off", "on"}, "Treat denormal numbers as zero on the CPU"}},
         .uses_cache = true,
         .library = "openvino/libs/libopenvino_c.so*",
         .pools_threads = true};
     return spec;
+  }
+
+  void check_model(const Model& model, const Entry& entry) const override {
+    if (model.format == "tflite") check_tflite(model.file(), entry.name);
+    if (entry.sizes.stacks.empty()) return;
+    fail(ErrorKind::unavailable,
+         "input '{}' is a sequence or an optional, which OpenVINO does not take. Use --runtime onnxruntime",
+         entry.sizes.stacks.begin()->first);
   }
 
   LibraryFacts probe(const fs::path& library) const override {
@@ -57,7 +66,6 @@ class OpenVino final : public Runtime {
   }
 
   std::unique_ptr<RuntimeSession> open(const Request& request, LoadLog& log) const override {
-    if (request.model.format == "tflite") check_tflite(request);
     return ov::open_session(request, log);
   }
 };

@@ -33,27 +33,32 @@ class OpenVinoSession final : public RuntimeSession {
                                            request.model.file().c_str(), weights_path(request.model));
                         })),
         input_types_(match_ports(entry_.inputs, "input", api_.input_count, api_.input_port)),
-        output_types_(match_ports(entry_.outputs, "output", api_.output_count, api_.output_port)) {}
+        output_types_(match_ports(entry_.outputs, "output", api_.output_count, api_.output_port)) {
+    if (entry_.keeps_state && request.is_on("reshape")) {
+      fail(ErrorKind::usage,
+           "option reshape=on: the model keeps state, which compiling again would lose. Leave it out");
+    }
+  }
 
   std::vector<TensorInfo> inputs() const override { return entry_.inputs; }
   std::vector<TensorInfo> outputs() const override { return entry_.outputs; }
+
+  void expect_changing_shapes() override { shapes_change_ = true; }
 
   void prepare(std::span<const Shape> shapes) override {
     // Compiling sets this thread's handling of denormals and leaves it so, unless the cache spares it that.
     const DenormalScope scope(flush_denormals_);
     log_.time("compile", [&] {
       inputs_.clear();
-      infer_request_.reset();
-      if (request_.is_on("reshape")) {
-        reshape(shapes);
-      } else {
-        require_declared_shapes(shapes);
-      }
+      if (needs_exact(shapes)) reshape(shapes);
       if (!compiled_) {
         compiled_ = compiler_.compile(*graph_);
         counters_.emplace(request_.device.kind != "npu");
       }
-      infer_request_ = api_.make("make a request", api_.request_free, api_.request_create, compiled_.get());
+      // The request holds the model's state, so it is replaced only to make it let go of the caller's memory.
+      if (!infer_request_ || std::exchange(has_bound_, false)) {
+        infer_request_ = api_.make("make a request", api_.request_free, api_.request_create, compiled_.get());
+      }
       for (std::size_t i = 0; i < shapes.size(); ++i) inputs_.push_back(make_input(i, shapes[i]));
     });
   }
@@ -67,19 +72,27 @@ class OpenVinoSession final : public RuntimeSession {
   }
 
   bool bind_input(std::size_t index, std::span<std::byte> memory) override {
-    if (!request_.device.is_cpu() || memory.empty()) return false;
+    if (!can_bind(memory)) return false;
     const auto buffer = wrap(input_types_[index], inputs_[index].shape, memory);
     api_.check(api_.set_input(infer_request_.get(), index, buffer.get()), "bind an input");
-    return inputs_[index].bound = true;
+    return has_bound_ = inputs_[index].bound = true;
   }
 
   bool bind_output(std::size_t index, std::span<std::byte> memory) override {
-    if (!request_.device.is_cpu() || memory.empty()) return false;
+    if (!can_bind(memory)) return false;
     const auto port = api_.make("find an output", api_.port_free, api_.compiled_output, compiled_.get(), index);
     const auto shape = api_.fixed_shape(*port);
     if (!shape || byte_count(entry_.outputs[index].dtype, *shape) != memory.size()) return false;
     const auto buffer = wrap(output_types_[index], *shape, memory);
     api_.check(api_.set_output(infer_request_.get(), index, buffer.get()), "bind an output");
+    return has_bound_ = true;
+  }
+
+  bool reset_state() override {
+    if (!infer_request_) return true;
+    if (api_.reset_state == nullptr) return false;
+    // The C handle is a shared pointer to the C++ request, and starts with its address.
+    api_.reset_state(*reinterpret_cast<void**>(infer_request_.get()));
     return true;
   }
 
@@ -97,7 +110,10 @@ class OpenVinoSession final : public RuntimeSession {
   }
 
   ReadBack read_back() const override {
-    return compiled_ ? compiler_.read_back(*compiled_) : ReadBack{.version = api_.version()};
+    if (!compiled_) return {.version = api_.version()};
+    ReadBack facts = compiler_.read_back(*compiled_);
+    facts.options["reshape"] = is_exact_ ? "on" : "off";
+    return facts;
   }
 
   void after_profiled_run() override { profile_.push_back(counters_.value().read(api_, *infer_request_)); }
@@ -110,6 +126,11 @@ class OpenVinoSession final : public RuntimeSession {
     std::byte* data;
     bool bound = false;
   };
+
+  /// Only a new request lets go of bound memory, and it would not have the model's state.
+  bool can_bind(std::span<std::byte> memory) const {
+    return request_.device.is_cpu() && !memory.empty() && !entry_.keeps_state;
+  }
 
   /// The element type of each port, which must be the file's.
   std::vector<ElementType> match_ports(const std::vector<TensorInfo>& declared, std::string_view role,
@@ -132,6 +153,20 @@ class OpenVinoSession final : public RuntimeSession {
     return types;
   }
 
+  /// Whether to compile for these very shapes, and not for the open sizes that the file declares.
+  bool needs_exact(std::span<const Shape> shapes) {
+    const std::string& choice = request_.option("reshape");
+    if (choice == "off") {
+      require_declared_shapes(shapes);
+      return false;
+    }
+    // An NPU takes no open sizes.
+    const bool prefers_open =
+        choice == "auto" && (shapes_change_ || entry_.keeps_state) && request_.device.kind != "npu";
+    const auto is_declared = [](const TensorInfo& input, const Shape& shape) { return fits(input, shape); };
+    return is_exact_ |= !prefers_open || !std::ranges::equal(entry_.inputs, shapes, is_declared);
+  }
+
   /// Fixes the graph's input shapes. Only those that change are named, since the C API takes a scalar's as unknown.
   void reshape(std::span<const Shape> shapes) {
     std::vector<std::size_t> changed;
@@ -147,6 +182,7 @@ class OpenVinoSession final : public RuntimeSession {
       wanted.push_back(format("'{}' {}", entry_.inputs[i].name, describe(entry_.inputs[i].dtype, shapes[i])));
     }
     if (changed.empty()) return;
+    infer_request_.reset();
     compiled_.reset();
     if (const Status status = api_.reshape(graph_.get(), changed.data(), partial_shapes.data(), changed.size())) {
       fail(ErrorKind::usage, "the model does not take {}: {}", join(wanted), api_.reason(status));
@@ -192,6 +228,9 @@ class OpenVinoSession final : public RuntimeSession {
   Owned<CompiledModel> compiled_{nullptr, nullptr};
   Owned<InferRequest> infer_request_{nullptr, nullptr};
   std::vector<Input> inputs_;
+  bool shapes_change_ = false;
+  bool is_exact_ = false;  ///< The graph has lost its open sizes.
+  bool has_bound_ = false;
   Shape output_shape_;
   std::optional<Counters> counters_;
   std::vector<ProfiledRun> profile_;

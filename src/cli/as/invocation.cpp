@@ -75,6 +75,7 @@ InspectResult Invocation::inspect(const Subject& subject) {
 
 Measurement Invocation::run(const Candidate& candidate, RunSettings settings) {
   settings.timing.processes = settings.timing.processes.value_or(1);
+  settings.timing.cases_in_blocks = settings.stops_at_any_failed_check = true;
   Measurement measurement;
   std::map<std::tuple<std::size_t, std::string, std::string, std::size_t>, std::size_t> places;
   StudyContext context = context_;
@@ -157,7 +158,9 @@ void refuse_to_overwrite(std::string_view writer, const fs::path& path, const st
   }
 }
 
-Candidate candidate_for(const std::string& model) { return {.label = model, .subject = {.model = model}}; }
+Candidate candidate_for(const std::string& model) {
+  return {.label = model, .subject = {.model = model}, .open_sizes_are_one = true};
+}
 
 double model_load_ms(const LoadRecord& load) { return load.total_ms - phase_ms(load, "library"); }
 

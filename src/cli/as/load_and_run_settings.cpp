@@ -158,8 +158,7 @@ Plan read_plan(const Flags& flags, Invocation& invocation) {
   plan.settings.timing = {.runs = std::max<std::int64_t>(flags.whole("iter", 0, most), 1),
                           .warmup = flags.whole("warmup_iter", 0, most),
                           .timed = flags.is_on("copy_to_host") ? Timed::end_to_end : Timed::compute,
-                          .first_run_apart = false,
-                          .warm_every_case = false};
+                          .first_run_apart = false};
 
   OptionsByFlag options(StagedSubject(candidate_for(flags.operands()[0]), invocation.context()).record());
   Subject& subject = plan.candidate.subject;

@@ -65,7 +65,7 @@ class FarEnd {
       report.result = measure();
       attend([&] { answer.result = render(report); });
     });
-    if (answer.failure) answer.failure->message = as_typed(answer.failure->message);
+    if (answer.failure) answer.failure = {answer.failure->kind, as_typed(answer.failure->message), std::move(notices_)};
     folder_.reset();
     link_.send(answer);
   }
@@ -83,6 +83,9 @@ class FarEnd {
     const Job job = plan_job(find_command(order_.arguments.command), order_.arguments);
     StudyContext context{.worker = worker_settings(order_.arguments)};
     if (context.worker.echo) context.worker.echo = std::bind_front(&NewsBoard::add_printed, &news_);
+    context.worker.on_notice = [this](const Notice& notice) {
+      add_notice(notices_, {notice.code, as_typed(notice.message)});
+    };
     if (order_.wants_progress) context.on_progress = std::bind_front(&NewsBoard::set_progress, &news_);
 
     // Samples wait on disk until the timing is over.
@@ -144,6 +147,7 @@ class FarEnd {
 
   Link& link_;
   Order order_;
+  std::vector<Notice> notices_;  ///< For a failure.
   std::optional<JobFolder> folder_;
   NewsBoard news_;
 };

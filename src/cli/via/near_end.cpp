@@ -119,7 +119,7 @@ Result result_of(Answer answer) {
   const Host& host = answer.host;
   if (const auto& failure = answer.failure) {
     require(failure->kind >= ErrorKind::usage && failure->kind <= ErrorKind::timeout);
-    return Failure{failure->kind, format("on {}: {}", host.name, failure->message)};
+    return Failure{failure->kind, format("on {}: {}", host.name, failure->message), failure->notices};
   }
   require(answer.result.exit_code >= done && answer.result.exit_code <= undecided);
   answer.result.text.insert(0, printable(format("On {} ({}):\n", host.name, host.architecture)));

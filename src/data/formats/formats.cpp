@@ -49,7 +49,14 @@ std::vector<Array> read_text(const MappedFile& file, std::span<const TensorInfo>
   }
   if (is_calibration(text, wanted)) return read_calibration(text, wanted);
   const bool strings = wanted.size() == 1 && wanted.front().dtype == DType::string;
-  return {strings ? read_lines(text) : read_table(file)};
+  return {strings ? read_lines(text) : with_random_access(read_table(file))};
+}
+
+std::vector<Array> read_onnx(const fs::path& path, std::span<const TensorInfo> wanted) {
+  std::vector<Array> arrays = with_context("expected one whole ONNX tensor, sequence or optional",
+                                           [&] { return read_onnx_container(MappedFile(path).bytes(), wanted); });
+  if (arrays.empty()) arrays.push_back(read_onnx_tensor(path));
+  return arrays;
 }
 
 std::vector<Member> members_of(const std::vector<Array>& arrays) {
@@ -65,7 +72,7 @@ std::vector<Member> read_members(const fs::path& path, const ByteSource& source,
   switch (kind_of(path, start)) {
     case FileKind::npy: return members_of({read_npy(source)});
     case FileKind::npz: return read_npz(source);
-    case FileKind::onnx: return members_of({read_onnx_tensor(path)});
+    case FileKind::onnx: return members_of(read_onnx(path, wanted));
     case FileKind::json: return members_of(read_json(as_text(MappedFile(path).bytes())));
     case FileKind::text: return members_of(read_text(MappedFile(path), wanted));
     case FileKind::image: return members_of({array_in_memory("", read_image(path), Array::Form::image)});

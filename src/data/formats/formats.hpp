@@ -22,6 +22,10 @@ std::vector<Member> open_data_file(const fs::path& path, std::span<const TensorI
 Array read_npy(const ByteSource& source);
 std::vector<Member> read_npz(const ByteSource& source);
 Array read_onnx_tensor(const fs::path& path);
+/// The same for a message inside a file.
+Tensor read_onnx_tensor(Bytes message);
+/// A sequence or an optional, as its values and its items' shapes. Nothing if the message is neither.
+std::vector<Array> read_onnx_container(Bytes message, std::span<const TensorInfo> wanted);
 std::vector<Array> read_json(std::string_view text);
 Array read_table(const MappedFile& file);
 /// One string for each line.

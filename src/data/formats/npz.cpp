@@ -3,8 +3,8 @@
 
 #include "core/errors.hpp"
 #include "core/units.hpp"
+#include "core/zip.hpp"
 #include "data/formats/formats.hpp"
-#include "data/formats/zip.hpp"
 #include "data/limits.hpp"
 
 namespace inferometer {
@@ -28,7 +28,10 @@ std::vector<Member> read_npz(const ByteSource& source) {
            format_bytes(static_cast<double>(source.size)), format_bytes(static_cast<double>(limit)));
     }
     total += entry.size;
-    members.push_back({name, [source, entry] { return read_npy(open_zip_entry(source, entry)); }});
+    members.push_back({name, [source, entry] {
+                         Array array = read_npy(open_zip_entry(source, entry));
+                         return entry.is_stored() ? array : with_random_access(std::move(array));
+                       }});
   }
   return members;
 }

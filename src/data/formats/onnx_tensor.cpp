@@ -89,7 +89,7 @@ Description read_description(Bytes message) {
       case data_type: tensor.type_code = field->integer(); break;
       case name: tensor.name = field->text(); break;
       case raw_data: tensor.raw = field->bytes(); break;
-      case segment: fail(ErrorKind::file, "it is a sequence, an optional value or a segment");
+      case segment: fail(ErrorKind::file, "it is a segment of one");
       case external_data: fail(ErrorKind::file, "its data is in another file");
       default: break;
     }
@@ -100,6 +100,16 @@ Description read_description(Bytes message) {
 }
 
 }  // namespace
+
+Tensor read_onnx_tensor(Bytes message) {
+  const Description description = read_description(message);
+  const DType dtype = *dtype_from_onnx(description.type_code);
+  if (!description.raw || dtype == DType::string) return read_list(message, dtype, description.shape);
+  check_size(dtype, description.shape, byte_count(dtype, description.shape), description.raw->size(), "byte");
+  Tensor tensor(dtype, description.shape, *description.raw);
+  normalise_booleans(tensor);
+  return tensor;
+}
 
 Array read_onnx_tensor(const fs::path& path) {
   const MappedFile file(path);

@@ -70,6 +70,13 @@ class Describer {
     return entry;
   }
 
+  bool keeps_state(const tflite::File& file, std::size_t graph) {
+    const auto [known, is_new] = keeps_state_.try_emplace(graph);
+    if (!is_new) return known->second;
+    for (const Graph& each : file.graphs) spend(1 + each.operators.size() / 8);
+    return known->second = !tflite::state_initialisers(file, graph).empty();
+  }
+
  private:
   void spend(std::size_t work) {
     if (work > work_left_) fail(ErrorKind::file, "the file is damaged: its signatures describe far more than it holds");
@@ -93,6 +100,7 @@ class Describer {
   }
 
   std::size_t work_left_;
+  std::map<std::size_t, bool> keeps_state_;  ///< By graph.
 };
 
 Model read(const ModelSource& source) {
@@ -108,6 +116,7 @@ Model read(const ModelSource& source) {
     if (!names.insert(signature.name).second) fail(ErrorKind::file, "two signatures are named '{}'", signature.name);
     model.entries.push_back(describer.describe_entry(file.graphs[signature.graph], signature));
     flow.describe(model.entries.back(), signature.graph);
+    model.entries.back().keeps_state = describer.keeps_state(file, signature.graph);
   }
   std::ranges::stable_partition(model.entries, [](const Entry& entry) { return entry.name == "serving_default"; });
   return model;

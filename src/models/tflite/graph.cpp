@@ -151,6 +151,7 @@ class Reader {
     // In TFLite the weights are then in another file; in Circle they are compressed.
     const bool special_storage = is_circle_ ? table.scalar<std::uint8_t>(tensor_field::storage) != 0
                                             : table.scalar<std::uint32_t>(tensor_field::storage) != 0;
+    tensor.is_variable = table.scalar<std::uint8_t>(tensor_field::is_variable) != 0;
     tensor.is_constant = stored != 0 || special_storage;
 
     auto sizes = table.scalars<std::int32_t>(tensor_field::shape);

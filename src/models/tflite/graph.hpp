@@ -66,8 +66,10 @@ enum class Op : std::int32_t {
   scatter_nd = 122,
   segment_sum = 125,
   cumsum = 128,
+  call_once = 129,
   broadcast_to = 130,
   read_variable = 143,
+  assign_variable = 144,
   first_stablehlo = 162,
   stablehlo_while = 200,
   stablehlo_case = 209,
@@ -84,6 +86,7 @@ struct GraphTensor {
   Shape shape;                 ///< With `open_size` where the shape signature has it.
   bool has_rank = false;       ///< Older files never set it, so a scalar looks like an unknown rank there.
   bool is_constant = false;
+  bool is_variable = false;                  ///< State that an operator updates in place, as a fused LSTM does.
   std::optional<Quantization> quantization;  ///< As stored: the axis and counts may not fit the shape.
 };
 
@@ -139,6 +142,12 @@ File read_file(Bytes bytes);
 
 /// What the inputs of `graph` may hold without a run failing, by tensor.
 std::map<std::int32_t, ValueHint> safe_values(const Graph& graph);
+
+/// The graphs that give the resource variables their first values, if a run of this graph changes any. Otherwise none.
+std::vector<std::size_t> state_initialisers(const File& file, std::size_t graph);
+
+/// Refuses a file with variable tensors, which none of the runtimes can run from a known state.
+void refuse_variable_tensors(const File& file);
 
 /// How a tensor depends on the run.
 struct Dependence {

@@ -131,7 +131,15 @@ Article run_article(const Document& document) {
     return article;
   }
   const Node& latency = result["latency"];
+  add_tensors(article, "output", result.items("outputs"));
   conclude(article, result);
+  if (result.has("steering"))
+    article.conclusion += format(" That is for these values only: {}.", result["steering"].text());
+  if (result.has("check") && !result["check"]["passed"].flag()) {
+    article.verdict = "Wrong outputs";
+    article.tone = Tone::bad;
+    article.conclusion += " It did not pass the test data that came with it.";
+  }
   article.figures = key_figures(result);
   add_latency_plots(article, latency);
   article.charts.emplace_back(start_chart(result["load"]));

@@ -61,8 +61,8 @@ std::string describe_type(const Node& tensor) {
   return format("{}[{}]", dtype ? traits(*dtype).short_name : name, tensor.has("shape") ? join(sizes, ",") : "...");
 }
 
-std::string describe_input(const Node& input) {
-  return format("input {} {}, {}", input["name"].text(), describe_type(input), input.text("source"));
+TensorLine line_of(const Node& tensor) {
+  return {tensor["name"].text(), describe_type(tensor) + (tensor.has("source") ? ", " + tensor["source"].text() : "")};
 }
 
 std::string_view describe_timed(const Node& latency) {
@@ -116,7 +116,19 @@ Cell outcome_cell(bool succeeded, std::string_view yes, std::string_view no) {
 
 void add_setup(Article& article, const Node& subject, std::span<const Node> inputs) {
   article.remarks.push_back(describe_settings(subject));
-  for (const Node& input : inputs) article.remarks.push_back(describe_input(input));
+  add_tensors(article, "input", inputs);
+  if (subject.has("state"))
+    article.remarks.push_back(format("The state is {}.", describe_state(subject["state"].text())));
+}
+
+void add_tensors(Article& article, std::string_view role, std::span<const Node> tensors) {
+  std::vector<TensorLine> lines;
+  std::ranges::transform(tensors, std::back_inserter(lines), line_of);
+  for (const std::string& line : describe_like_tensors(lines)) article.remarks.push_back(format("{} {}", role, line));
+}
+
+std::string_view describe_state(std::string_view state) {
+  return state == "keep" ? "kept from run to run, as in a stream" : "reset before each run, outside the clock";
 }
 
 Grid subject_grid(const Node& subject) {

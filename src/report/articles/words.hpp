@@ -1,6 +1,7 @@
 #pragma once
 
 #include "report/article.hpp"
+#include "report/like_tensors.hpp"
 #include "report/node.hpp"
 
 // Words and cells for the JSON records that several results share.
@@ -18,8 +19,8 @@ std::string name_subject(const Node& subject);
 std::string describe_settings(const Node& subject);
 /// "f32[1,batch,?]"
 std::string describe_type(const Node& tensor);
-/// "input x f32[1,3], random in -1..1"
-std::string describe_input(const Node& input);
+/// "x", and "f32[1,3], random in -1..1"
+TensorLine line_of(const Node& tensor);
 /// "compute only" or "end to end"
 std::string_view describe_timed(const Node& latency);
 /// "p99 within 50.0 ms"
@@ -41,6 +42,10 @@ Cell outcome_cell(bool succeeded, std::string_view yes, std::string_view no);
 
 /// The settings and the inputs, as remarks.
 void add_setup(Article& article, const Node& subject, std::span<const Node> inputs);
+/// A remark for each, or for many that are alike.
+void add_tensors(Article& article, std::string_view role, std::span<const Node> tensors);
+/// For a subject's `state`.
+std::string_view describe_state(std::string_view state);
 /// The model's files and every setting, for the page.
 Grid subject_grid(const Node& subject);
 

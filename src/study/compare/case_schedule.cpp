@@ -7,13 +7,20 @@
 namespace inferometer {
 namespace {
 
+using namespace std::chrono_literals;
+
+/// A turn of a stream has no lead runs, so it is long enough for its cold start not to count.
+constexpr Nanoseconds stream_turn = 50ms;
+constexpr Nanoseconds sequence_turn = 10ms;
+constexpr std::int64_t longest_sequence = 256;
+
 /// A sample of this many shows its own spread. A smaller one can consist of like cases by chance.
 constexpr std::ptrdiff_t telling_sample = 200;
 
 /// What reading a case and handing it over costs each member. The quickest of a few is free of stalls.
 Nanoseconds feeding_time(const Members& members, SharedCases& cases) {
   constexpr std::size_t tries = 3;
-  if (cases.size() == 1) return {};
+  if (cases.size() == 1 || cases.is_stream()) return {};
   Nanoseconds least = Nanoseconds::max();
   for (std::size_t i = 0; i < tries; ++i) {
     const auto start = Clock::now();
@@ -34,7 +41,7 @@ Nanoseconds mean_round_time(const Members& members, SharedCases& cases, Nanoseco
     if (!each->is_alive()) continue;
     // Half of the turns have a further lead run, and so does one that changes a shape.
     const auto half_runs = static_cast<std::int64_t>(2 * (each->plan.lead_runs + each->plan.timed_runs) + 1);
-    total += (each->plan.run_time + pause) * half_runs / 2;
+    total += (each->plan.run_time + pause) * (cases.runs_in_sequence() ? 3 : half_runs) / 2;
     ++alive;
   }
   return 2 * feeding + total / std::max<std::int64_t>(alive, 1) +
@@ -71,12 +78,18 @@ std::vector<std::size_t> confirmed_strata(const Members& members, SharedCases& c
 }  // namespace
 
 CaseSchedule::CaseSchedule(const Members& members, SharedCases& cases, const CompareSettings& settings)
-    : size_(cases.size()), round_time_(mean_round_time(members, cases, settings.timing.pause)) {
+    : size_(cases.size()),
+      round_time_(mean_round_time(members, cases, settings.timing.pause)),
+      is_stream_(cases.is_stream()) {
+  if (cases.runs_in_sequence()) {
+    sequence_length_ =
+        std::clamp<std::int64_t>((is_stream_ ? stream_turn : sequence_turn) / round_time_, 1, longest_sequence);
+  }
   const TimingSettings& timing = settings.timing;
   const double share_of_time = to_ms(round_time_) * static_cast<double>(size_) / to_ms(settings.time_cap());
   const std::size_t sets = timing.processes.value_or(share_of_time > 0.5 && size_ >= 10 ? 10 : 5);
   const bool each_set_has_time = share_of_time * static_cast<double>(timing.processes.value_or(10)) <= 1;
-  if (!timing.runs && !each_set_has_time && size_ >= std::max<std::size_t>(sets, 2)) {
+  if (!timing.runs && !is_stream_ && !each_set_has_time && size_ >= std::max<std::size_t>(sets, 2)) {
     samples_ = share_of_time > 1;
     sets_per_pass_ = samples_ ? 1 : sets;
   }
@@ -85,6 +98,11 @@ CaseSchedule::CaseSchedule(const Members& members, SharedCases& cases, const Com
 }
 
 std::vector<Draw> CaseSchedule::next_cases(std::size_t set, Nanoseconds set_time) {
+  if (is_stream_) {
+    std::vector<Draw> in_order(size_, {.weight = 1 / static_cast<double>(size_)});
+    for (std::size_t index = 0; index < size_; ++index) in_order[index].index = index;
+    return in_order;
+  }
   if (samples_) return sampler_->draw(std::clamp<std::size_t>(set_time / round_time_, 1, size_));
   const std::size_t part = set % sets_per_pass_;
   return sampler_->draw(size_ * (part + 1) / sets_per_pass_ - size_ * part / sets_per_pass_);

@@ -18,6 +18,9 @@ class CaseSchedule {
   /// Measuring ends only after a multiple of this many sets, so that every case is timed equally often.
   std::size_t sets_per_pass() const { return sets_per_pass_; }
 
+  /// How many cases a turn has, each with one run. Nothing where a turn repeats one case.
+  std::optional<std::size_t> sequence_length() const { return sequence_length_; }
+
   std::vector<Draw> next_cases(std::size_t set, Nanoseconds set_time);
   /// The least relative error that the ratio can have, given the cases that were not timed.
   double least_error(const Contender& member, const Contender& baseline) const;
@@ -28,6 +31,8 @@ class CaseSchedule {
   Nanoseconds round_time_;  ///< For each subject.
   std::size_t sets_per_pass_ = 1;
   bool samples_ = false;
+  bool is_stream_;
+  std::optional<std::size_t> sequence_length_;
   std::optional<CaseSampler> sampler_;
 };
 

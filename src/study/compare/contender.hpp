@@ -41,6 +41,7 @@ struct Contender {
   std::optional<StagedSubject> subject;
   std::unique_ptr<Worker> worker;
   std::optional<FedCase> fed;
+  std::size_t stream_position = 0;  ///< The case that its state is ready for.
   std::vector<InputSource> input_sources;
   std::optional<Cases> own_cases;  ///< If it cannot take the shared inputs.
   std::vector<double> case_times;  ///< One run of each case, in nanoseconds.
@@ -57,6 +58,7 @@ struct Contender {
   void start(std::size_t padding = 0) {
     worker = subject->start(padding);
     fed.reset();
+    stream_position = 0;
   }
 
   /// Calls `step` if the subject is alive, and leaves its worker frozen. An Error costs this subject only.

@@ -47,7 +47,10 @@ Interleaving::Interleaving(Field& field, std::span<Group> groups, const CompareS
       time_cap_(settings.time_cap()),
       confidence_(shared_confidence(std::ranges::count(field, false, &Contender::is_baseline),
                                     settings.timing.is_exact() ? 1 : looks)),
-      discounts_waiting_(all_work_alone(field)) {}
+      // Waiting is known only for a whole turn, so it cannot be shared out among the cases of a sequence.
+      discounts_waiting_(all_work_alone(field) && std::ranges::none_of(groups, [](const Group& each) {
+                           return each.cases.runs_in_sequence();
+                         })) {}
 
 void Interleaving::measure() {
   const auto start = Clock::now();
@@ -115,25 +118,65 @@ void Interleaving::start(Player& player) {
 std::size_t Interleaving::play_cases(std::uint64_t turn_limit, bool is_repeat) {
   std::vector<std::vector<Draw>> draws;
   std::size_t rounds = 0;
+  std::size_t most_cases = 0;
   for (Group& group : groups_) {
     const bool plays = !is_repeat || group.schedule->repeats();
     const Nanoseconds sample_time = std::max(set_time(), std::min(time_cap_ / 20, usual_set_time * 5));
     draws.push_back(plays ? group.schedule->next_cases(sets_, sample_time) : std::vector<Draw>{});
-    rounds = std::max(rounds, draws.back().size());
+    const std::size_t length = group.schedule->sequence_length().value_or(1);
+    rounds = std::max(rounds, (draws.back().size() + length - 1) / length);
+    most_cases = std::max(most_cases, draws.back().size());
   }
   for (std::size_t round = 0; round < rounds; ++round) {
     std::ranges::shuffle(players_, random_);
     // In turns of one length, a run that is slow every nth time could always fall among the untimed ones.
     const bool longer_lead = random_() % 2 == 0;
     for (Player& player : players_) {
-      if (round >= draws[player.group].size()) continue;
+      const auto length = groups_[player.group].schedule->sequence_length();
+      const std::size_t first = round * length.value_or(1);
+      if (first >= draws[player.group].size()) continue;
+      const auto rest = std::span(draws[player.group]).subspan(first);
       player.contender->attempt([&] {
-        take_turn(player, draws[player.group][round], std::min(player.contender->plan.timed_runs, turn_limit),
-                  longer_lead);
+        if (length) return take_sequence(player, rest.first(std::min(*length, rest.size())));
+        take_turn(player, rest[0], std::min(player.contender->plan.timed_runs, turn_limit), longer_lead);
       });
     }
   }
-  return rounds;
+  return most_cases;
+}
+
+void Interleaving::take_sequence(Player& player, std::span<const Draw> draws) {
+  Contender& contender = *player.contender;
+  SharedCases& cases = groups_[player.group].cases;
+  const BlockRequest request{.timed = settings_.timing.timed, .pause = settings_.timing.pause};
+  const std::string& label = contender.entry.subject.label;
+  // Lead runs repeat the last turn's last case, so the first timed run has its resize. They would end a stream.
+  if (contender.plan.lead_runs != 0 && !cases.is_stream()) {
+    contender.worker->run({.min_runs = contender.plan.lead_runs, .timed = request.timed}, [&](const Block& block) {
+      context_.samples({label, sets_, cases.name(player.turns.empty() ? 0 : player.turns.back().case_index), "lead"},
+                       block.samples);
+    });
+  }
+  const std::vector<Step> steps = cases.deal(contender, draws);
+  if (contender.plan.lead_runs != 0 && cases.is_stream() && draws[0].index == 0) {
+    contender.worker->play(steps, {.max_time = 10ms, .timed = request.timed}, [&](const Block& block) {
+      for (const Sample& sample : block.samples)
+        context_.samples({label, sets_, cases.name(draws[sample.slot].index), "lead"}, {&sample, 1});
+    });
+  }
+  contender.worker->play(steps, request, [&](Block block) {
+    for (const Sample& sample : block.samples) {
+      const Draw& draw = draws[sample.slot];
+      context_.samples({label, sets_, cases.name(draw.index), draw.extra ? "extra" : "timed"}, {&sample, 1});
+      const double time = std::max(static_cast<double>(sample.total_ns), 1.0);
+      player.turns.push_back({.mean = time, .slowest = time, .case_index = draw.index, .weight = draw.weight});
+    }
+    const auto extra = static_cast<std::int64_t>(
+        std::erase_if(block.samples, [&](const Sample& sample) { return draws[sample.slot].extra; }));
+    block.cpu -= block.cpu * extra / (extra + std::ssize(block.samples));
+    contender.latency.add(block);
+    contender.timed_runs += block.samples.size();
+  });
 }
 
 void Interleaving::take_turn(Player& player, const Draw& draw, std::uint64_t timed_runs, bool longer_lead) {
@@ -146,7 +189,8 @@ void Interleaving::take_turn(Player& player, const Draw& draw, std::uint64_t tim
   const BlockRequest request{.min_runs = lead_left + timed_runs,
                              .timed = settings_.timing.timed,
                              .pause = settings_.timing.pause,
-                             .watch_after = discounts_waiting_ ? std::optional(lead_left) : std::nullopt};
+                             .watch_after = discounts_waiting_ ? std::optional(lead_left) : std::nullopt,
+                             .continues = cases.is_stream()};
   const std::string& name = cases.at(draw.index).name;
   double total = 0;
   double slowest = 0;

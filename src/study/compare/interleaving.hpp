@@ -31,9 +31,11 @@ class Interleaving {
 
   void run_set();
   void start(Player& player);
-  /// Gives each player a turn on each of its group's next cases. Returns the number of rounds.
+  /// Gives each player a turn on each of its group's next cases. Returns the most cases that a group had.
   std::size_t play_cases(std::uint64_t turn_limit, bool is_repeat);
   void take_turn(Player& player, const Draw& draw, std::uint64_t timed_runs, bool longer_lead);
+  /// One timed run of each of the cases, one after another.
+  void take_sequence(Player& player, std::span<const Draw> draws);
   bool is_set_full(Nanoseconds spent, std::size_t rounds) const;
   void end_set();
   Nanoseconds set_time() const;

@@ -82,7 +82,11 @@ class OutputPass {
       if (index + 1 == cases_.size() && index != 0) note_peak_memory();
     }
     for (std::size_t i = 0; i < members_.size(); ++i) {
-      if (members_[i]->is_alive()) conclude(*members_[i], states_[i]);
+      Contender& member = *members_[i];
+      for (const Notice& notice : member.own_cases ? member.own_cases->notices() : cases_.notices()) {
+        add_notice(member.notices, notice);
+      }
+      if (member.is_alive()) conclude(member, states_[i]);
     }
   }
 
@@ -123,8 +127,7 @@ class OutputPass {
     std::optional<std::vector<Tensor>> outputs;
     member.attempt([&] {
       try {
-        cases_.feed(member, index);
-        const double time = time_one_run(*member.worker, timed_);
+        const double time = cases_.run_once(member, index, timed_);
         if (index == member.case_times.size() && index < cases_.size()) member.case_times.push_back(time);
         outputs = member.worker->read_outputs();
       } catch (const Error& error) {
@@ -191,8 +194,7 @@ class OutputPass {
     });
     if (!doubts_baseline) return;
     baseline_.attempt([&] {
-      cases_.feed(baseline_, which.second);
-      baseline_.worker->run({});
+      cases_.run_once(baseline_, which.second, timed_);
       note_changes(baseline_, answers.references, criteria_);
     });
   }
@@ -210,18 +212,10 @@ class OutputPass {
   void conclude(Contender& member, const State& state) {
     AgreementRecord& agreement = member.entry.agreement;
     agreement.inputs = cases_.describe_pairing(member, baseline_);
-    for (const Notice& notice : member.own_cases ? member.own_cases->notices() : cases_.notices()) {
-      add_notice(member.notices, notice);
-    }
     if (!member.is_baseline && !member.outputs.obstacle.empty()) return;
     agreement.outputs = state.judge->summary();
     if (!criteria_.ignores_all) state.watch.add_notice(member.notices);
-    if (!member.outputs.steering.empty()) {
-      member.notices.push_back(
-          {"generated_values_steer",
-           format("{}, so real data may take another time, or give other outputs. Give it with --input or --cases.",
-                  member.outputs.steering)});
-    }
+    if (!member.outputs.steering.empty()) member.notices.push_back(steering_notice(member.outputs.steering));
     if (member.is_baseline) return;
     note_half_precision(member, baseline_);
     add_output_notices(agreement.outputs, criteria_, member.notices);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "stats/case_sampling.hpp"
 #include "study/compare/contender.hpp"
 
 namespace inferometer {
@@ -14,6 +15,10 @@ class SharedCases {
   std::size_t size() const { return cases_->size(); }
   std::size_t size_with_variants() const { return size() + cases_->variant_count(); }
   bool is_collection() const { return cases_->is_collection(); }
+  bool is_stream() const { return source_->subject->streams(); }
+  /// Whether repeating a case would be other work than the user's: it would skip a resize, or tear a stream.
+  bool runs_in_sequence() const { return size() > 1 && (is_stream() || cases_->shapes_vary()); }
+  std::string name(std::size_t index) const { return cases_->name(index); }
   const std::vector<Notice>& notices() const { return cases_->notices(); }
 
   /// Valid until another case is asked for.
@@ -21,7 +26,11 @@ class SharedCases {
   /// Throws if a variant does not fit the member. If any other case does not, the member gets cases of its own.
   std::vector<FedInput> inputs_for(Contender& member, std::size_t index);
   /// Puts the case in the member's worker unless it is there. True if that changed the shape of an input.
-  bool feed(Contender& member, std::size_t index);
+  bool feed(Contender& member, std::size_t index, bool continues = false);
+  /// Feeds the case, runs it, and returns its time in nanoseconds. In a stream, the cases before it have run by then.
+  double run_once(Contender& member, std::size_t index, Timed timed);
+  /// Gives the member's worker these cases, and returns a step for each.
+  std::vector<Step> deal(Contender& member, std::span<const Draw> draws);
 
   /// How the member's inputs were paired with the baseline's.
   std::vector<InputPair> describe_pairing(const Contender& member, const Contender& baseline) const;

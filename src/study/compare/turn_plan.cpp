@@ -115,19 +115,21 @@ std::size_t median_case(const std::vector<double>& times) {
 
 }  // namespace
 
-double time_one_run(Worker& worker, Timed timed) {
+double time_one_run(Worker& worker, Timed timed, bool continues) {
   std::int64_t time = 0;
-  worker.run({.timed = timed, .watch_after = 0},
+  worker.run({.timed = timed, .watch_after = 0, .continues = continues},
              [&](const Block& block) { time = block.samples[0].total_ns - block.lost.count(); });
   return static_cast<double>(std::max<std::int64_t>(time, 1));
 }
 
 void plan_turns(const Members& members, SharedCases& cases, const CompareSettings& settings) {
   const Timed timed = settings.timing.timed;
+  // Only a stream's first case is sure to run from the model's first state.
+  const auto trial_case = [&](const Contender& each) { return cases.is_stream() ? 0 : median_case(each.case_times); };
   for (Contender* each : members) {
     each->plan.run_time = Nanoseconds::max();
     each->attempt([&] {
-      cases.feed(*each, median_case(each->case_times));
+      cases.feed(*each, trial_case(*each));
       take_trial(*each, *warmup_request(std::nullopt, timed));
     });
   }
@@ -138,11 +140,12 @@ void plan_turns(const Members& members, SharedCases& cases, const CompareSetting
     if (!each->is_alive()) continue;
     TurnPlan& plan = each->plan;
     const std::vector<double>& times = each->case_times;
-    plan.run_time = std::chrono::round<Nanoseconds>(plan.run_time * (mean_of(times) / times[median_case(times)]));
+    plan.run_time = std::chrono::round<Nanoseconds>(plan.run_time * (mean_of(times) / times[trial_case(*each)]));
     if (!rests && plan.run_time <= long_run) plan.lead_runs = std::max<std::uint64_t>(plan.lead_runs, 1);
   }
   if (rests) return;
   equalise_leads(members);
+  if (cases.runs_in_sequence()) return;  // each case then has one timed run in a turn
   // Many cases get shorter turns, so that there is time for all of them.
   const Nanoseconds time_for_a_case = settings.time_cap() / 20 / static_cast<std::int64_t>(cases.size());
   for (Contender* each : members) {

@@ -10,6 +10,6 @@ namespace inferometer {
 void plan_turns(const Members& members, SharedCases& cases, const CompareSettings& settings);
 
 /// In nanoseconds, less any time that the machine kept the run from its CPU.
-double time_one_run(Worker& worker, Timed timed);
+double time_one_run(Worker& worker, Timed timed, bool continues = false);
 
 }  // namespace inferometer

@@ -28,11 +28,6 @@ Candidate with_instruments(Candidate candidate, bool profile) {
   return candidate;
 }
 
-bool have_same_shapes(const Case& one, const Case& other) {
-  const auto shape = [](const FedInput& input) { return input.tensor.shape(); };
-  return std::ranges::equal(one.inputs, other.inputs, {}, shape, shape);
-}
-
 }  // namespace
 
 SubjectProfiler::SubjectProfiler(const Candidate& candidate, std::size_t index, const ProfileSettings& settings,
@@ -50,11 +45,14 @@ void SubjectProfiler::use_cpus(const std::vector<int>& cpus) {
 
 void SubjectProfiler::rehearse() {
   context_.progress("loading " + plain_.record().label);
-  const auto worker = profiled_.start();
-  cases_.emplace(profiled_.open_cases(settings_.data));
-  case_ = cases_->load(0, false);
-  inputs_ = describe_inputs(profiled_.signature(), case_.inputs, cases_->size());
-  feed(*worker, case_.inputs);
+  auto worker = profiled_.start();
+  DataSettings data = settings_.data;
+  data.seed_has_other_use = !data.cases.empty() && !plain_.streams();
+  cases_.emplace(profiled_.open_cases(data));
+  profiled_.settle_sizes(*cases_, worker);
+  first_case_ = cases_->load(0, false);
+  inputs_ = describe_inputs(profiled_.signature(), first_case_.inputs, cases_->size());
+  feed(*worker, *cases_, first_case_.inputs);
   worker->run({});
   profiled_.read_status(*worker);
   const std::vector<ProfiledRun> runs = worker->end_profile();
@@ -62,12 +60,20 @@ void SubjectProfiler::rehearse() {
     fail(ErrorKind::unavailable, "{} has no profiler in {}", profiled_.record().runtime, profiled_.record().library);
   }
   plan_room(runs.front().operators.size());
+  plan_runs();
+  for (Side* side : {&profiled_side_, &plain_side_}) side->dealer.emplace(*cases_, plain_.streams(), data.seed);
+}
 
+void SubjectProfiler::plan_runs() {
   const std::size_t cases = cases_->size();
-  if (!settings_.runs) case_time_cap_ = settings_.time.value_or(usual_time) / static_cast<std::int64_t>(cases);
+  if (!settings_.runs) time_cap_ = settings_.time.value_or(usual_time);
   if (!settings_.time) {
-    case_run_cap_ = settings_.runs.value_or(std::max<std::uint64_t>(std::min(room_, usual_most_runs) / cases, 1));
+    run_cap_ = cases * settings_.runs.value_or(std::max<std::uint64_t>(std::min(room_, usual_most_runs) / cases, 1));
   }
+  if (!plain_.streams()) return;
+  // A new pair starts the stream again, so a pair ends only where the stream does.
+  room_ = std::min(std::max<std::uint64_t>(room_ / cases, 1) * cases, most_room_);
+  if (room_ < cases) run_cap_ = room_;
 }
 
 void SubjectProfiler::plan_room(std::size_t calls_per_run) {
@@ -90,25 +96,28 @@ void SubjectProfiler::plan_room(std::size_t calls_per_run) {
     warmup_ = settings_.warmup ? BlockRequest{.min_runs = warmup}
                                : BlockRequest{.min_runs = 3, .max_runs = warmup, .min_time = 20ms, .max_time = 500ms};
   }
-  room_ = std::min(std::max(usual_runs, least_room), (most_runs - 1 - warmup) / 2);
+  most_room_ = (most_runs - 1 - warmup) / 2;
+  room_ = std::min(std::max(usual_runs, least_room), most_room_);
 }
 
 void SubjectProfiler::start_pair() {
   context_.progress("loading " + plain_.record().label);
-  const auto start = [&](StagedSubject& subject, std::unique_ptr<Worker>& worker) {
-    worker = subject.start();
-    feed(*worker, case_.inputs);
-    run(*worker, {}, UINT64_MAX);
-    if (warmup_) run(*worker, *warmup_, UINT64_MAX);
+  const auto start = [&](StagedSubject& subject, Side& side) {
+    side.worker = subject.start();
+    feed(*side.worker, *cases_, first_case_.inputs);
+    side.worker->run({}, taker(side, false));
+    if (warmup_) side.worker->run(*warmup_, taker(side, false));
+    side.dealer->meet_worker();
+    side.worker->freeze();
   };
-  start(profiled_, profiled_worker_);
-  start(plain_, plain_worker_);
+  start(profiled_, profiled_side_);
+  start(plain_, plain_side_);
   room_left_ = room_;
 }
 
 void SubjectProfiler::end_pair() {
-  plain_worker_.reset();
-  std::vector<ProfiledRun> runs = std::exchange(profiled_worker_, {})->end_profile();
+  plain_side_.worker.reset();
+  std::vector<ProfiledRun> runs = std::exchange(profiled_side_.worker, {})->end_profile();
   if (runs.size() != pair_runs_.size()) {
     fail(ErrorKind::runtime, "{}'s profiler recorded {} of {}. Its temporary file may have filled the disk",
          profiled_.record().runtime, runs.size(), count_of(pair_runs_.size(), "run"));
@@ -125,12 +134,10 @@ void SubjectProfiler::end_pair() {
   pair_runs_.clear();
 }
 
-void SubjectProfiler::run(Worker& worker, const BlockRequest& request, std::uint64_t untimed) {
-  const bool is_profiled = &worker == profiled_worker_.get();
-  std::uint64_t done = 0;
-  worker.run(request, [&](const Block& block) {
+Worker::Take SubjectProfiler::taker(const Side& side, bool counts) {
+  return [this, is_profiled = &side == &profiled_side_, counts](const Block& block) {
     for (const Sample& sample : block.samples) {
-      const auto time = done++ < untimed ? std::nullopt : std::optional(Nanoseconds(sample.total_ns));
+      const auto time = counts ? std::optional(Nanoseconds(sample.total_ns)) : std::nullopt;
       if (is_profiled) pair_runs_.push_back(time);
       if (!is_profiled && time) plain_time_ += *time;
     }
@@ -140,59 +147,74 @@ void SubjectProfiler::run(Worker& worker, const BlockRequest& request, std::uint
       plain_wall_ += block.wall;
       plain_queued_ += block.queued;
     }
-  });
-  worker.freeze();
+  };
 }
 
+void SubjectProfiler::play(Side& side, std::uint64_t lead, std::uint64_t runs) {
+  // The lead is in the same block, so that the runs that count follow it with no gap. It would move a stream on.
+  std::vector<Step> steps = side.dealer->peek(*side.worker, runs);
+  const std::uint64_t first_runs = steps.size();
+  if (lead != 0 && (!steps[0].continues || cases_->size() == 1)) {
+    const Step repeated = plain_.streams() ? steps.front() : steps.back();
+    steps.insert(steps.begin(), repeated);
+  }
+  std::uint64_t lead_left = steps.size() - first_runs;
+  side.worker->play(steps, {}, [&](const Block& block) {
+    taker(side, true)(block);
+    if (std::exchange(lead_left, 0) == 0) return;
+    if (&side == &profiled_side_) (pair_runs_.end() - std::ssize(block.samples))->reset();
+    if (&side == &plain_side_) plain_time_ -= Nanoseconds(block.samples[0].total_ns);
+  });
+  side.dealer->advance(first_runs);
+  if (first_runs < runs) side.dealer->play(*side.worker, runs - first_runs, {}, taker(side, true));
+  side.worker->freeze();
+}
+
+/// A turn is whole passes over the cases, or a part of one, so that measuring can end where all weigh the same.
 std::uint64_t SubjectProfiler::turn_runs() const {
-  const Nanoseconds time = case_time_cap_ ? std::min(turn_time, (*case_time_cap_ - case_time_) / 2) : turn_time;
-  const std::uint64_t runs = std::max<std::int64_t>(time / run_time_, 1);
-  return std::min({runs, room_left_, case_run_cap_ - case_runs_});
+  const Nanoseconds time = time_cap_ ? std::min(turn_time, (*time_cap_ - time_) / 2) : turn_time;
+  const std::uint64_t cases = cases_->size();
+  const std::uint64_t rest_of_pass = cases - runs_ % cases;
+  const bool must_end_pass = time_cap_ && time_ >= *time_cap_;
+  const std::uint64_t fitting = std::max<std::int64_t>((must_end_pass ? turn_time : time) / run_time_, 1);
+  const std::uint64_t runs = fitting <= rest_of_pass ? fitting
+                             : must_end_pass         ? rest_of_pass
+                                                     : fitting - (fitting - rest_of_pass) % cases;
+  return std::min({runs, room_left_, run_cap_ - runs_});
 }
 
 void SubjectProfiler::take_turn(bool profiled_first) {
-  if (!profiled_worker_) start_pair();
+  if (!profiled_side_.worker) start_pair();
   context_.progress(format("profiling {}: {:.0f}%", plain_.record().label, progress() * 100));
   const auto start = Clock::now();
   const std::uint64_t runs = turn_runs();
   // A lead run wins the caches back from the other workers.
   const std::uint64_t lead = run_time_ < turn_time ? 1 : 0;
-  for (const bool profiled : {profiled_first, !profiled_first}) {
-    run(profiled ? *profiled_worker_ : *plain_worker_, {.min_runs = lead + runs}, lead);
-  }
-  case_runs_ += runs;
+  for (const bool profiled : {profiled_first, !profiled_first})
+    play(profiled ? profiled_side_ : plain_side_, lead, runs);
+  runs_ += runs;
   room_left_ -= runs;
   if (room_left_ == 0) end_pair();
-  case_time_ += Clock::now() - start;
-
-  const bool is_precise = settings_.time && cases_->size() == 1 && is_planned_look(pair_medians_ms_.size()) &&
-                          has_converged(pair_medians_ms_);
-  if (is_precise || case_progress() >= 1) next_case();
+  time_ += Clock::now() - start;
+  is_done_ = has_enough();
+  if (is_done_ && profiled_side_.worker) end_pair();
 }
 
-double SubjectProfiler::case_progress() const {
-  const auto part_of = [&](std::uint64_t runs) { return static_cast<double>(case_runs_) / static_cast<double>(runs); };
-  double by_time = case_time_cap_ ? to_ms(case_time_) / to_ms(std::max(*case_time_cap_, 1ns)) : 0;
-  if (!settings_.time && cases_->size() == 1) by_time = std::min(by_time, part_of(usual_fewest_runs));
-  return std::max(by_time, part_of(case_run_cap_));
+bool SubjectProfiler::has_enough() const {
+  if (runs_ >= run_cap_) return true;
+  // Only --time may cut a pass short, and only the first.
+  if (runs_ % cases_->size() != 0 && !(settings_.time && runs_ < cases_->size())) return false;
+  const bool is_precise = settings_.time && cases_->size() == 1 && is_planned_look(pair_medians_ms_.size()) &&
+                          has_converged(pair_medians_ms_);
+  return is_precise || progress() >= 1;
 }
 
 double SubjectProfiler::progress() const {
-  return (static_cast<double>(case_index_) + case_progress()) / static_cast<double>(cases_->size());
-}
-
-void SubjectProfiler::next_case() {
-  ++case_index_;
-  case_runs_ = 0;
-  case_time_ = {};
-  const Case last = std::exchange(case_, is_done() ? Case() : cases_->load(case_index_, false));
-  if (!profiled_worker_) return;
-  // Some runtimes compile again for new shapes, which ends their profile.
-  if (is_done() || !have_same_shapes(last, case_)) return end_pair();
-  for (Worker* worker : {profiled_worker_.get(), plain_worker_.get()}) {
-    feed(*worker, case_.inputs);
-    worker->freeze();
-  }
+  if (is_done_) return 1;
+  const auto part_of = [&](std::uint64_t runs) { return static_cast<double>(runs_) / static_cast<double>(runs); };
+  double by_time = time_cap_ ? to_ms(time_) / to_ms(std::max(*time_cap_, 1ns)) : 0;
+  if (!settings_.time) by_time = std::min(by_time, part_of(std::max<std::uint64_t>(usual_fewest_runs, cases_->size())));
+  return std::min(std::max(by_time, part_of(run_cap_)), 1.0);
 }
 
 Profile SubjectProfiler::summarise() const {
@@ -206,6 +228,10 @@ Profile SubjectProfiler::summarise() const {
 std::vector<Notice> SubjectProfiler::notices() const {
   std::vector<Notice> notices = profiled_.notices();
   for (const Notice& notice : cases_->notices()) add_notice(notices, notice);
+  if (runs_ < cases_->size()) notices.push_back(sampling_notice(runs_, cases_->size(), plain_.streams()));
+  if (const std::string steering = profiled_.describe_steering_or_sizing(first_case_.inputs); !steering.empty()) {
+    notices.push_back(steering_notice(steering));
+  }
   const SubjectRecord& subject = plain_.record();
   const double queued = to_ms(plain_queued_) / to_ms(plain_wall_);
   if (queued > busy_share && subject.is_one_cpu_thread()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "study/dealer.hpp"
 #include "study/profile.hpp"
 #include "study/profile/totals.hpp"
 #include "study/staged_subject.hpp"
@@ -20,7 +21,7 @@ class SubjectProfiler {
   void rehearse();
   /// Leaves its workers frozen.
   void take_turn(bool profiled_first);
-  bool is_done() const { return case_index_ == cases_->size(); }
+  bool is_done() const { return is_done_; }
   /// From 0 to 1.
   double progress() const;
 
@@ -29,14 +30,21 @@ class SubjectProfiler {
   std::vector<Notice> notices() const;
 
  private:
+  /// One of the two workers.
+  struct Side {
+    std::unique_ptr<Worker> worker;
+    std::optional<Dealer> dealer;
+  };
+
   void plan_room(std::size_t calls_per_run);
+  void plan_runs();
   void start_pair();
   void end_pair();
-  /// Runs one worker, and counts the runs after the first `untimed`.
-  void run(Worker& worker, const BlockRequest& request, std::uint64_t untimed);
+  /// Takes one side's blocks. Only runs that count have their times kept.
+  Worker::Take taker(const Side& side, bool counts);
+  void play(Side& side, std::uint64_t lead, std::uint64_t runs);
   std::uint64_t turn_runs() const;
-  double case_progress() const;
-  void next_case();
+  bool has_enough() const;
 
   std::size_t index_;
   const ProfileSettings& settings_;
@@ -46,21 +54,22 @@ class SubjectProfiler {
   std::optional<Cases> cases_;
   std::vector<TensorRecord> inputs_;
 
+  std::uint64_t most_room_ = 0;
   std::uint64_t room_ = 0;  ///< The runs that count, in one pair.
   std::optional<BlockRequest> warmup_;
-  std::optional<Nanoseconds> case_time_cap_;
-  std::uint64_t case_run_cap_ = UINT64_MAX;
+  std::optional<Nanoseconds> time_cap_;
+  std::uint64_t run_cap_ = UINT64_MAX;
 
-  std::unique_ptr<Worker> profiled_worker_;
-  std::unique_ptr<Worker> plain_worker_;
+  Side profiled_side_;
+  Side plain_side_;
   std::vector<std::optional<Nanoseconds>> pair_runs_;  ///< Each profiled run's time, or nothing if it does not count.
   std::uint64_t room_left_ = 0;
   Nanoseconds run_time_{};  ///< Of a recent profiled run.
 
-  Case case_;
-  std::size_t case_index_ = 0;
-  std::uint64_t case_runs_ = 0;
-  Nanoseconds case_time_{};
+  Case first_case_;
+  std::uint64_t runs_ = 0;
+  Nanoseconds time_{};
+  bool is_done_ = false;
 
   OperatorTotals totals_;
   std::vector<double> pair_medians_ms_;

@@ -8,6 +8,7 @@
 #include "core/shape.hpp"
 #include "dim_order.hpp"
 #include "spec.hpp"
+#include "state_memory.hpp"
 #include "tracer.hpp"
 #include "vendor.hpp"
 
@@ -61,6 +62,7 @@ class ExecuTorchSession final : public RuntimeSession {
       check(module_.load(executorch::runtime::Program::Verification::InternalConsistency), "read the program");
     });
     log.time("compile", [&] {
+      if (entry_.keeps_state) load_into_own_memory();
       method_ = load_method(module_, entry_.name);
       find_inputs();
       find_outputs();
@@ -98,6 +100,11 @@ class ExecuTorchSession final : public RuntimeSession {
 
   // The memory plan reuses an input's space for later results.
   bool overwrites_inputs() const override { return true; }
+
+  bool reset_state() override {
+    state_->restore();
+    return true;
+  }
 
   void launch() override {
     if (tracer_ != nullptr) tracer_->begin_run();
@@ -153,6 +160,12 @@ class ExecuTorchSession final : public RuntimeSession {
            std::ranges::equal(input.sizes, exported_input(*method_, input.position).toTensor().sizes());
   }
 
+  void load_into_own_memory() {
+    state_.emplace(value_of(module_.method_meta(entry_.name), "describe the method"));
+    check(module_.load_method(entry_.name, state_->allocator()), format("load the method '{}'", entry_.name));
+    state_->remember(entry_.state_memory);
+  }
+
   void find_inputs() {
     for (std::size_t position = 0; position < method_->inputs_size(); ++position) {
       const EValue exported = exported_input(*method_, position);
@@ -185,6 +198,7 @@ class ExecuTorchSession final : public RuntimeSession {
   std::unique_ptr<PoolLease> lease_;
   std::vector<Input> inputs_;
   std::vector<Output> outputs_;
+  std::optional<StateMemory> state_;
   Module module_;
   Tracer* tracer_;  ///< The module's; null unless profiled.
   Method* method_ = nullptr;

@@ -1,0 +1,61 @@
+#include <algorithm>
+
+#include "core/protobuf.hpp"
+#include "core/shape.hpp"
+#include "core/stack.hpp"
+#include "core/tensor_names.hpp"
+#include "data/formats/formats.hpp"
+
+namespace inferometer {
+namespace {
+
+/// The fields that ONNX's SequenceProto and OptionalProto share.
+enum Field : std::uint64_t {
+  name = 1,
+  kind = 2,
+  tensors = 3,
+  sparse_tensors = 4,
+  sequences = 5,
+  maps = 6,
+  optionals = 7
+};
+
+/// An optional may hold a sequence. Anything deeper has no form as two tensors.
+void collect(Bytes message, bool may_nest, std::vector<Tensor>& items) {
+  for (ProtoReader reader(message); const auto field = reader.next();) {
+    if (field->number == tensors) {
+      items.push_back(read_onnx_tensor(field->bytes()));
+      if (items.back().dtype() != items.front().dtype()) fail(ErrorKind::file, "its tensors are of different types");
+    } else if (field->number == sequences && std::exchange(may_nest, false)) {
+      collect(field->bytes(), false, items);
+    } else if (field->number != name && field->number != kind) {
+      fail(ErrorKind::file, "expected a sequence or an optional of tensors; found one of something else");
+    }
+  }
+}
+
+}  // namespace
+
+// The message does not say what it is. In a tensor, the first field is its sizes, and the third is not in use.
+std::vector<Array> read_onnx_container(Bytes message, std::span<const TensorInfo> wanted) {
+  std::string own_name;
+  bool has_tensors = false;
+  for (ProtoReader reader(message); const auto field = reader.next();) {
+    if (field->number == name && field->wire == ProtoField::Wire::bytes) own_name = field->text();
+    has_tensors |= field->number == tensors;
+  }
+  const std::string shapes_name = structure_name(own_name, false);
+  const auto declared = std::ranges::find(wanted, own_name, &TensorInfo::name);
+  const bool is_declared = declared != wanted.end() && std::ranges::count(wanted, shapes_name, &TensorInfo::name) != 0;
+  if (!is_declared && !has_tensors) return {};
+
+  std::vector<Tensor> items;
+  collect(message, true, items);
+  Tensor shapes(DType::string, {std::ssize(items)});
+  std::ranges::transform(items, shapes.strings().begin(),
+                         [](const Tensor& item) { return shape_argument(item.shape()); });
+  Tensor values = stack(items.empty() ? declared->dtype : items[0].dtype(), items);
+  return {array_in_memory(own_name, std::move(values)), array_in_memory(shapes_name, std::move(shapes))};
+}
+
+}  // namespace inferometer

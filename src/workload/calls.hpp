@@ -1,0 +1,63 @@
+#pragma once
+
+#include "runtime/loaded_model.hpp"
+#include "workload/carry.hpp"
+#include "workload/workload.hpp"
+
+namespace inferometer {
+
+/// One tensor for each of a model's inputs.
+using CaseInputs = std::vector<Tensor>;
+
+/// A run is one call of the model on one of the held cases: on its own, or as the next step of a stream.
+class Calls final : public Workload {
+ public:
+  /// With `bind`, the runtime works in the cases' own memory where it can.
+  Calls(LoadedModel& model, std::vector<Carry> carries, bool bind);
+
+  /// The cases stay with the caller, and may be shared with other instances. The next step must name its slot.
+  void hold(std::span<CaseInputs> cases);
+  /// Sets a step up ahead of its run, so that none of that is timed, and no earlier case shows in its outputs.
+  void stage(Step step);
+
+  SetUp set_up(Step step, Timed timed) override;
+  void launch() override;
+  void finish() override;
+  bool finishes_later() const override { return is_asynchronous_ || is_end_to_end_; }
+  void after_run() override;
+
+  /// Whether it has run on the present inputs.
+  bool has_outputs() const { return has_outputs_; }
+  /// The memory that is ours, not the runtime's.
+  std::uint64_t harness_bytes() const;
+  /// With `bind`: the tensors that are copied all the same.
+  const std::vector<std::string>& unbound() const { return unbound_; }
+
+ private:
+  void take_carried_outputs();
+  /// Returns how long the runtime took to prepare, if the shapes have changed.
+  Nanoseconds place(std::uint32_t slot, bool continues);
+  void place_inputs();
+  void place_outputs();
+  void write_inputs() const;
+
+  LoadedModel& model_;
+  RuntimeSession& session_;
+  std::vector<Carry> carries_;
+  bool bind_;
+  bool is_profiled_;
+  bool is_asynchronous_;
+  bool is_end_to_end_ = false;
+  bool has_outputs_ = false;
+
+  std::span<CaseInputs> cases_;
+  std::uint32_t slot_ = Step::same_case;  ///< Of the case that is in place.
+  std::vector<Tensor> carried_;           ///< The last run's, for each carry; empty at the start of a stream.
+  std::vector<Tensor*> inputs_;
+  std::vector<Tensor> outputs_;             ///< Where end-to-end runs copy to, or where bound outputs lie.
+  std::vector<std::size_t> copied_inputs_;  ///< Those that are not bound.
+  std::vector<std::size_t> copied_outputs_;
+  std::vector<std::string> unbound_;
+};
+
+}  // namespace inferometer
