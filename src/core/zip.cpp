@@ -46,7 +46,8 @@ Directory read_directory(const ByteSource& archive) {
   constexpr std::size_t locator_size = 20;
   const U64 tail_size = std::min<U64>(archive.size, locator_size + end_size + UINT16_MAX);  // a comment may follow
   const std::string tail = read_at(archive, archive.size - tail_size, tail_size);
-  const std::size_t end = tail.size() < end_size ? std::string::npos : tail.rfind("PK\5\6", tail.size() - end_size);
+  require(tail.size() >= end_size, "it has no directory");
+  const std::size_t end = tail.rfind("PK\5\6", tail.size() - end_size);
   require(end != std::string::npos, "it has no directory");
   if (end < locator_size || tail.compare(end - locator_size, 4, "PK\6\7") != 0) {
     const U64 offset = number_at<U32>(tail, end + 16);

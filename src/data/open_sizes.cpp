@@ -150,7 +150,7 @@ class OpenSizes::Settling {
   std::int64_t by_role(SizeRole role, std::size_t position, const std::string& name) {
     const auto [size, is_new] = by_role_.emplace(role, ladder_of(role).at(rung_));
     if (is_new && role != SizeRole::batch) guessed_roles_.insert(role);
-    if (guessed_roles_.contains(role)) {
+    if (guessed_roles_.contains(role) || (is_new && !is_plainly_a_batch(name))) {
       settled_.is_guessed[position] = true;
       if (name.empty()) unnamed_guesses_.insert(position);
       if (!name.empty()) guessed_names_.push_back(name);

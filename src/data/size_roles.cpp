@@ -21,7 +21,12 @@ bool is_cache(const TensorInfo& input) { return input.shape.size() >= 3 && menti
 bool is_state(const TensorInfo& input) {
   const std::string name = undecorated(input.name);
   return is_among(name, {"h", "c", "h0", "c0", "h_0", "c_0", "hx", "cx", "h_in", "c_in", "initial_h", "initial_c"}) ||
-         (mentions(name, {"state"}) && !mentions(name, {"hidden_states"}));
+         (mentions(name, {"state"}) && !mentions(name, {"hidden_states", "last_hidden", "encoder"}));
+}
+
+/// More channels than two before the last axis are those of a spectrogram.
+bool is_shaped_as_sound(const TensorInfo& input) {
+  return is_real(input) && (input.shape.size() < 3 || input.shape[input.shape.size() - 2] <= 2);
 }
 
 bool is_few_channels(std::int64_t size) { return size >= 1 && size <= 4; }
@@ -48,7 +53,19 @@ bool is_length(SizeRole role) {
 }
 
 std::string dim_name(const TensorInfo& input, std::size_t axis) {
-  return axis < input.dim_names.size() ? input.dim_names[axis] : "";
+  if (axis >= input.dim_names.size()) return "";
+  // Some converters give all open sizes one name, which then says nothing of their being equal.
+  const std::string& name = input.dim_names[axis];
+  const bool is_shared_with_batch =
+      input.shape.size() > 3 && name == input.dim_names[0] && std::ranges::count(input.dim_names, name) > 1;
+  return is_shared_with_batch || is_among(lower_case(name), {"?", "none", "-1", "unk", "unknown", "dynamic"}) ? ""
+                                                                                                              : name;
+}
+
+bool is_plainly_a_batch(const std::string& name) {
+  const auto is_letter = [](char each) { return each >= 'a' && each <= 'z'; };
+  return std::ranges::count_if(lower_case(name), is_letter) < 4 ||
+         mentions(name, {"batch", "unk", "dynamic", "dim", "sample", "beam", "channel", "none"});
 }
 
 bool is_sample_rate(const TensorInfo& input) {
@@ -60,7 +77,9 @@ SizeRoles::SizeRoles(std::span<const TensorInfo> inputs, const ValueHints& value
   for (const TensorInfo& input : inputs) {
     has_state_ |= is_state(input);
     has_sample_rate_ |= is_sample_rate(input);
+    has_tokens_ |= holds_tokens(input);
   }
+  has_sound_ = std::ranges::any_of(inputs, [&](const TensorInfo& input) { return holds_sound(input); });
   for (const TensorInfo& input : inputs) {
     for (std::size_t axis = 0; axis < input.shape.size(); ++axis) {
       has_cache_ |= input.shape[axis] == open_size && of(input, axis) == SizeRole::past;
@@ -71,7 +90,8 @@ SizeRoles::SizeRoles(std::span<const TensorInfo> inputs, const ValueHints& value
 SizeRole SizeRoles::of(const TensorInfo& input, std::size_t axis) const {
   const auto meaning = sizes_->meanings.find({input.name, axis});
   const std::string name = meaning != sizes_->meanings.end() ? meaning->second : lower_case(dim_name(input, axis));
-  const auto named = by_name(name, input, axis);
+  // PyTorch makes such names from the input's own.
+  const auto named = mentions(name, {"_dynamic_axes_"}) ? std::nullopt : by_name(name, input, axis);
   return named ? *named : by_axis(input, axis);
 }
 
@@ -83,7 +103,7 @@ bool SizeRoles::holds_tokens(const TensorInfo& input) const {
 }
 
 std::optional<SizeRole> SizeRoles::by_name(const std::string& name, const TensorInfo& input, std::size_t axis) const {
-  const bool is_leading = axis == 0 && input.shape.size() > 1;
+  const bool is_last = axis + 1 == input.shape.size();
   if (mentions(name, {"batch"}) || is_among(name, {"b", "bs", "bsz"})) return SizeRole::batch;
   if (mentions(name, {"total"}) || (mentions(name, {"past"}) && mentions(name, {"+"}))) return SizeRole::total;
   if (mentions(name, {"past"})) return SizeRole::past;
@@ -92,8 +112,8 @@ std::optional<SizeRole> SizeRoles::by_name(const std::string& name, const Tensor
   if (mentions(name, {"width"}) || name == "w") return side_of(input, SizeRole::width);
   if (mentions(name, {"channel"}) && input.shape.size() > 3) return SizeRole::channels;
   if (mentions(name, {"channel", "beam"})) return SizeRole::batch;  // one of either is usual
-  if (mentions(name, {"sample", "audio", "wave"}) && !is_leading)
-    return has_state_ ? SizeRole::chunk : SizeRole::samples;
+  if (mentions(name, {"sample", "audio", "wave"}) && is_last && is_shaped_as_sound(input)) return sound_length();
+  if (mentions(name, {"node", "edge", "point", "atom", "vertices", "boxes"})) return SizeRole::frames;
   const bool is_time = mentions(name, {"seq", "len", "token", "phoneme", "frame", "time", "step"}) || name == "t";
   if (!is_time || is_cache(input)) return std::nullopt;
   return input.shape.size() > 4 ? SizeRole::small_side : length_of(input, axis);
@@ -122,7 +142,8 @@ SizeRole SizeRoles::by_axis(const TensorInfo& input, std::size_t axis) const {
 SizeRole SizeRoles::length_of(const TensorInfo& input, std::size_t axis) const {
   const bool is_last = axis + 1 == input.shape.size();
   const std::string names = input.name + " " + dim_name(input, axis);
-  if (is_last && holds_sound(input)) return has_state_ ? SizeRole::chunk : SizeRole::samples;
+  const bool masks_sound = has_sound_ && !has_tokens_ && mentions(input.name, {"mask"});
+  if (is_last && (holds_sound(input) || masks_sound)) return sound_length();
   if (mentions(names, {"encoder", "source", "memory"})) return SizeRole::source_tokens;
   if (is_last && has_cache_ && mentions(input.name, {"mask"})) return SizeRole::total;
   const bool is_text = !is_real(input) || holds_tokens(input) || mentions(input.name, {"embed", "mask"});
@@ -130,8 +151,7 @@ SizeRole SizeRoles::length_of(const TensorInfo& input, std::size_t axis) const {
 }
 
 bool SizeRoles::holds_sound(const TensorInfo& input) const {
-  if (!is_real(input) || is_state(input) || (input.shape.size() > 2 && input.shape[input.shape.size() - 2] > 2))
-    return false;
+  if (!is_shaped_as_sound(input) || is_state(input)) return false;
   return has_sample_rate_ || mentions(input.name, {"audio", "wav", "pcm", "speech", "signal", "input_values"});
 }
 

@@ -14,7 +14,7 @@ enum class SizeRole {
   source_tokens,  ///< Those that a decoder's encoder has read.
   past,           ///< The tokens that a cache holds.
   total,          ///< Past and present tokens together.
-  frames,         ///< Vectors in time, as of a spectrogram.
+  frames,         ///< Vectors in a row, as of a spectrogram or a cloud of points.
   samples,        ///< Of sound.
   chunk,          ///< The samples that a streaming model takes at a time.
   height,
@@ -42,16 +42,21 @@ class SizeRoles {
   SizeRole by_axis(const TensorInfo& input, std::size_t axis) const;
   SizeRole length_of(const TensorInfo& input, std::size_t axis) const;
   bool holds_sound(const TensorInfo& input) const;
+  SizeRole sound_length() const { return has_state_ ? SizeRole::chunk : SizeRole::samples; }
 
   const ValueHints* values_;
   const SizeHints* sizes_;
   bool has_cache_ = false;
   bool has_state_ = false;
   bool has_sample_rate_ = false;
+  bool has_tokens_ = false;
+  bool has_sound_ = false;
 };
 
-/// Empty for an axis that has none.
+/// Empty for an axis that has none, or only a placeholder.
 std::string dim_name(const TensorInfo& input, std::size_t axis);
+/// Whether the name of an axis that is taken for a batch gives no cause for doubt.
+bool is_plainly_a_batch(const std::string& name);
 bool is_sample_rate(const TensorInfo& input);
 
 }  // namespace inferometer

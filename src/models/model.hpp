@@ -41,6 +41,7 @@ struct Entry {
   std::set<std::string> sizing;
   /// Whether a run leaves something behind that the next one reads.
   bool keeps_state = false;
+  bool state_grows = false;                ///< As a cache does.
   std::vector<PlannedRange> state_memory;  ///< Where that lies, in a format that plans its memory.
   /// The outputs that half-precision weights or arithmetic lead to, whatever their own type.
   std::map<std::string, Precision> precisions;

@@ -39,6 +39,7 @@ class FlowBuilder {
 
   ValueFlow flow;
   bool reads_state = false;
+  bool state_grows = false;
 
   Ends add_graph(const IrGraph& graph) {
     Ends ends;
@@ -73,7 +74,11 @@ class FlowBuilder {
   void add_layer(const XmlElement& layer, const Ids& inputs, const Ids& outputs) {
     const Name type = layer.attribute("type");
     flow.connect(inputs, outputs, use_of(type));
-    reads_state |= type == "ReadValue";
+    if (type == "ReadValue") {
+      reads_state = true;
+      // One open size is the batch.
+      state_grows |= std::ranges::count(ir_port_shape(layer.child("output").child("port")), open_size) > 1;
+    }
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       if (type == "If" && i == 0) flow.note_steering(inputs[i], a_branch);
       if (type == "Loop" && i < 2) flow.note_steering(inputs[i], a_loop);  // the count and the first condition
@@ -116,6 +121,7 @@ void describe_flow(const IrGraph& graph, Entry& entry) {
   FlowBuilder builder;
   const FlowBuilder::Ends ends = builder.add_graph(graph);
   entry.keeps_state = builder.reads_state;
+  entry.state_grows = builder.state_grows;
   builder.flow.trace();
   builder.flow.describe(entry, ends.inputs, ends.outputs);
 }

@@ -8,6 +8,7 @@
 #include "study/compare/output_pass.hpp"
 #include "study/compare/turn_plan.hpp"
 #include "study/compare/verdicts.hpp"
+#include "study/dealer.hpp"
 #include "study/subject_notices.hpp"
 
 namespace inferometer {
@@ -86,7 +87,9 @@ Nanoseconds plan_timing(std::span<Group> groups, const CompareSettings& settings
   for (Group& group : groups) plan_turns(group.members, group.cases, settings);
   const Nanoseconds trial_time = Clock::now() - start;
   for (Group& group : groups) {
-    group.schedule.emplace(group.members, group.cases, settings);
+    const std::size_t timed = group.schedule.emplace(group.members, group.cases, settings).stream_length();
+    if (timed < group.cases.size())
+      group.baseline().notices.push_back(sampling_notice(timed, group.cases.size(), true));
     for (Contender* each : group.members) each->worker.reset();
   }
   return trial_time;

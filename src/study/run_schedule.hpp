@@ -33,8 +33,6 @@ class RunSchedule {
   BlockRequest timed_runs() const;
   /// For several: whole passes in each process, or a part of one where they take too long. Nothing ends the process.
   std::optional<Portion> next_portion(const Progress& so_far);
-  /// Whether each process times other cases.
-  bool is_spread() const { return is_spread_.value_or(false); }
   /// With a rate: for how long requests arrive in all, and for each process.
   Nanoseconds arrival_time() const;
   Nanoseconds arrival_slice() const;
@@ -46,6 +44,8 @@ class RunSchedule {
   bool is_cut_short(std::size_t processes) const;
 
  private:
+  /// Whether each process times other cases.
+  bool is_spread() const { return is_spread_.value_or(false); }
   Nanoseconds first_pass_limit(const Progress& so_far) const;
   std::uint64_t further_passes(const Progress& so_far) const;
 

@@ -52,13 +52,17 @@ class Timing {
       if (!worker) worker = subject_.start();
       measure_process(*worker);
       worker.reset();
-    } while (
-        schedule_.wants_process(overall_, Clock::now() - start, cases_.size() == 1 ? overall_.wall() : playing_time_));
+    } while (wants_process(Clock::now() - start));
     result_.span_ms = to_ms(Clock::now() - start);
     return summarise();
   }
 
  private:
+  bool wants_process(Nanoseconds elapsed) const {
+    return slices_served_ < schedule_.planned_processes() &&
+           schedule_.wants_process(overall_, elapsed, cases_.size() == 1 ? overall_.wall() : playing_time_);
+  }
+
   bool rests() const {
     const BlockRequest timed = schedule_.timed_runs();
     return settings_.rate || timed.pause > 0ns || timed.period > 0ns;
@@ -128,12 +132,19 @@ class Timing {
       so_far.position = dealer_.position();
     }
     playing_time_ += so_far.elapsed;
+    has_cut_a_pass_ |= so_far.position % cases_.size() != 0;
   }
 
   void serve_traffic(Worker& worker, const Worker::Take& take) {
     if (settings_.runs) return traffic_->serve_next(worker, *settings_.runs * instances_ * cases_.size(), take);
-    traffic_->serve_for(worker, schedule_.arrival_slice(), take);
-    if (processes_.size() + 1 < schedule_.planned_processes()) return;
+    // Each process starts a stream again, so it stays until the stream has ended, if there is time.
+    const std::size_t stream = subject_.streams() ? cases_.size() : 1;
+    do {
+      traffic_->serve_for(worker, schedule_.arrival_slice(), take);
+    } while (++slices_served_ < schedule_.planned_processes() && dealer_.position() < stream && !settings_.processes);
+    has_served_a_pass_ |= dealer_.position() >= stream;
+    if (has_served_a_pass_) traffic_->serve_next(worker, (stream - dealer_.position() % stream) % stream, take);
+    if (slices_served_ < schedule_.planned_processes()) return;
     traffic_->drain(worker, std::max(least_drain_time, schedule_.arrival_time() / 10), take);
   }
 
@@ -184,7 +195,7 @@ class Timing {
 
   void examine(Worker& worker, const Vitals& after) {
     if (cases_.size() > 1 && !settings_.cases_in_blocks) {
-      feed_case(worker, 0);
+      feed_case(worker, subject_.streams() ? 0 : cases_.size() - 1);
       worker.run({});
     }
     const std::vector<OutputFacts> outputs = worker.list_outputs();
@@ -253,7 +264,7 @@ class Timing {
     if (result_.cases.size() < by_case_.size()) {
       result_.notices.push_back(sampling_notice(result_.cases.size(), cases_.size(), subject_.streams()));
     }
-    const bool processes_are_alike = cases_.size() == 1 || (!schedule_.is_spread() && !traffic_);
+    const bool processes_are_alike = cases_.size() == 1 || (!has_cut_a_pass_ && !traffic_);
     add_timing_notices(result_, schedule_.is_cut_short(processes_.size()), processes_are_alike);
     return std::move(result_);
   }
@@ -270,6 +281,9 @@ class Timing {
   Case case_;
   std::optional<std::size_t> fed_case_;  ///< While the worker holds `case_`, and not the dealer's cases.
   Nanoseconds playing_time_{};
+  bool has_cut_a_pass_ = false;
+  std::size_t slices_served_ = 0;
+  bool has_served_a_pass_ = false;
   LatencyRecorder overall_;
   std::vector<LatencyRecorder> by_case_;
   std::vector<LatencyRecorder> by_instance_;

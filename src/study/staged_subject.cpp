@@ -137,6 +137,7 @@ Cases StagedSubject::open_cases(DataSettings settings) const {
     target.carried.push_back(carry.input);
   }
   Cases cases(settings, std::move(target));
+  if (streams() && cases.size() == 1 && entry != nullptr && entry->state_grows) refuse_endless_growth();
   if (cases.guessed_sizes().empty()) context_->note(cases.notices());
   return cases;
 }

@@ -28,7 +28,8 @@ void Calls::stage(Step step) {
 SetUp Calls::set_up(Step step, Timed timed) {
   is_end_to_end_ = timed == Timed::end_to_end;
   const std::uint32_t slot = step.slot == Step::same_case ? slot_ : step.slot;
-  const bool changes_inputs = slot != slot_ || (!carries_.empty() && (step.continues ? has_outputs_ : !carried_.empty()));
+  const bool changes_inputs =
+      slot != slot_ || (!carries_.empty() && (step.continues ? has_outputs_ : !carried_.empty()));
   const bool restores = !is_end_to_end_ && session_.overwrites_inputs();
   const bool resets = !step.continues && model_.keeps_state();
   if (!changes_inputs && !restores && !resets) return {.slot = slot};
@@ -63,8 +64,13 @@ void Calls::after_run() {
 }
 
 std::uint64_t Calls::harness_bytes() const {
-  std::uint64_t bytes = 0;
+  std::uint64_t bytes = carried_size();
   for (const Tensor& tensor : outputs_) bytes += tensor.bytes().size();
+  return bytes;
+}
+
+std::size_t Calls::carried_size() const {
+  std::size_t bytes = 0;
   for (const Tensor& tensor : carried_) bytes += tensor.bytes().size();
   return bytes;
 }
@@ -82,7 +88,10 @@ void Calls::take_carried_outputs() {
 }
 
 Nanoseconds Calls::place(std::uint32_t slot, bool continues) {
+  const std::size_t carried_before = carried_size();
+  const bool repeats = continues && slot == slot_ && !carried_.empty();
   take_carried_outputs();
+  if (repeats && carried_size() > carried_before) refuse_endless_growth();
   if (!continues) carried_.clear();
   has_outputs_ = false;
   slot_ = Step::same_case;  // in case the runtime refuses the shapes

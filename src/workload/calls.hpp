@@ -34,6 +34,7 @@ class Calls final : public Workload {
   const std::vector<std::string>& unbound() const { return unbound_; }
 
  private:
+  std::size_t carried_size() const;
   void take_carried_outputs();
   /// Returns how long the runtime took to prepare, if the shapes have changed.
   Nanoseconds place(std::uint32_t slot, bool continues);

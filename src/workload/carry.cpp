@@ -39,7 +39,8 @@ void require_alike(const TensorInfo& output, const TensorInfo& input) {
   const auto& from = output.quantization;
   const auto& to = input.quantization;
   if (from && to && (from->scales != to->scales || from->zero_points != to->zero_points)) {
-    fail(ErrorKind::usage, "the two are quantised differently, so the stored values would change their meaning. "
+    fail(ErrorKind::usage,
+         "the two are quantised differently, so the stored values would change their meaning. "
          "Quantise them with one scale and zero point");
   }
 }
@@ -60,6 +61,12 @@ std::vector<Carry> parse_carries(std::span<const std::string> arguments, std::sp
     });
   }
   return carries;
+}
+
+void refuse_endless_growth() {
+  fail(ErrorKind::usage,
+       "the state grows with every run, so one case over and over has no one time. Give the steps of the "
+       "stream with --cases, or leave out --state keep and --carry");
 }
 
 }  // namespace inferometer

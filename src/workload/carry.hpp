@@ -18,4 +18,7 @@ struct Carry {
 std::vector<Carry> parse_carries(std::span<const std::string> arguments, std::span<const TensorInfo> outputs,
                                  std::span<const TensorInfo> inputs);
 
+/// A usage error for one case that is repeated on a state that grows, whose time would depend on the number of runs.
+[[noreturn]] void refuse_endless_growth();
+
 }  // namespace inferometer

@@ -1,6 +1,5 @@
 """Many cases, test data beside the model, and `run`'s check before timing."""
 
-import re
 
 import numpy as np
 import onnx
@@ -60,10 +59,18 @@ def test_run_times_nothing_if_the_outputs_are_wrong(echo):
     assert "not_timed" in notice_codes(record)
 
 
-def test_run_says_how_to_time_a_model_that_fails_its_own_test_data(tmp_path):
+def test_run_times_a_model_that_fails_test_data_that_nobody_asked_for(tmp_path):
     model = model_with_test_data(tmp_path, wrong_case=2)
-    remedy = re.search(r"anyway, add (--seed \d+)", " ".join(cli("run", model, *QUICK, code=1).stderr.split()))
-    assert result("run", model, *QUICK, *remedy[1].split())["latency"]["runs"] == 2
+    record = result("run", model, *QUICK, code=1)
+    assert record["latency"]["runs"] == 2 * record["check"]["total_cases"]
+    assert record["check"]["failed_cases"] == 1
+    assert "test_data_failed" in notice_codes(record)
+    assert "FAILED" in cli("run", model, *QUICK, "--json", tmp_path / "run.json", code=1).stdout
+    assert "did not pass" in cli("report", tmp_path / "run.json", "--markdown", "-", code=None).stdout
 
+
+def test_run_says_how_to_time_a_model_that_fails_a_check_that_was_asked_for(tmp_path):
+    model = model_with_test_data(tmp_path, wrong_case=2)
+    assert "latency" not in result("run", model, *QUICK, "--atol", 0.001, code=1)
     assert "--input" in cli("run", model, *QUICK, "--cases", tmp_path, code=1).stderr
     assert result("run", model, *QUICK, "--input", tmp_path / "test_data_set_2")["latency"]["runs"] == 2

@@ -21,7 +21,7 @@ ROUNDING_AT_ZERO = {"test_dft_inverse", "test_stft", "test_stft_with_window"}
 
 
 def is_comparable(folder):
-    """We take no sequences or optionals as data, and the Python API takes no bfloat16."""
+    """Sequences and optionals have a test of their own, and the Python API takes no bfloat16."""
     graph = onnx.load(folder / "model.onnx").graph
     types = [value.type.tensor_type.elem_type for value in (*graph.input, *graph.output)]
     return not {onnx.TensorProto.UNDEFINED, onnx.TensorProto.BFLOAT16} & set(types)
@@ -74,3 +74,12 @@ def test_verdicts_agree_with_the_python_api():
     print(dict(counts))
     assert {name: (ours[name], theirs[name]) for name in ours if ours[name] != theirs[name]} == {}
     assert counts["passes"] > 700
+
+
+@pytest.mark.skipif(not NODE_TESTS.is_dir(), reason="needs Debian's libonnx-testdata")
+@pytest.mark.parametrize(
+    "name",
+    ["identity_sequence", "identity_opt", "sequence_insert_at_front", "optional_get_element_sequence", "if_seq"],
+)
+def test_the_standards_sequences_and_optionals_pass(name):
+    assert our_verdict(NODE_TESTS / f"test_{name}") == "passes"

@@ -7,7 +7,6 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from models import network, onnx_models
 from support import QUICK, cli, notice_codes, result
 
 T_95_OF_FOUR = 3.182446305
@@ -137,16 +136,6 @@ def test_copies_are_timed_only_end_to_end(script):
 @pytest.mark.unsanitized
 def test_memory_is_net_of_the_harness(script):
     assert result("run", script(), "--runs", 200_000)["memory"]["peak_bytes"] < 4e6
-
-
-def test_pooled_cases_of_unlike_speed_get_a_notice(tmp_path):
-    model = onnx_models.tiny(tmp_path / "tiny.onnx")
-    (tmp_path / "cases").mkdir()
-    for batch in (1, 20_000):
-        np.save(tmp_path / "cases" / f"{batch}.npy", np.ones((batch, network.SIZES[0]), "f4"))
-    arguments = ("run", model, "--cases", tmp_path / "cases")
-    assert "uneven_cases" in notice_codes(result(*arguments, "--processes", 1))
-    assert "uneven_cases" not in notice_codes(result(*arguments, "--runs", 5))
 
 
 def test_the_worker_runs_on_the_chosen_cpus(script):

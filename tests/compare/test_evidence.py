@@ -212,8 +212,16 @@ def test_a_model_that_ignores_its_mask_differs_on_generated_data(lengths, mask):
 
 
 def test_a_mask_that_could_not_be_padded_is_not_taken_for_tested():
-    record = gate("undecided", pooling("a.onnx", "masked", ("n", "n")), pooling("b.onnx", "unmasked", (1, 1)))
-    assert "padded mask" in record["entries"][1]["agreement"]["reason"]
+    nodes = [node("Cast", ["attention_mask"], ["kept"], to=9), node("Compress", ["tokens", "kept"], ["read"])]
+    nodes += [node("Reshape", ["read", "four"], ["y"])]
+    ends = {"tokens": ("f4", [4]), "attention_mask": ("i8", [4])}
+    unpadded_only = model("a.onnx", nodes, ends, {"y": ("f4", [4])}, {"four": [4]})
+    assert "padded mask" in gate("undecided", unpadded_only, unpadded_only)["entries"][1]["agreement"]["reason"]
+
+
+def test_a_model_for_one_token_cannot_replace_one_for_any_length():
+    record = gate("fail", pooling("a.onnx", "masked", ("n", "n")), pooling("b.onnx", "unmasked", (1, 1)))
+    assert "same inputs" in record["entries"][1]["agreement"]["reason"]
 
 
 def test_outputs_that_ignore_the_inputs_draw_the_notice_of_check():

@@ -129,6 +129,9 @@ class Session:
     def run(self, times=1):
         self.call("run", times=times)
 
+    def reset_state(self):
+        self.call("reset_state")
+
     def output(self, name=0):
         return decode(self.call("output", name=str(name)))
 

@@ -130,6 +130,8 @@ class Driver {
       session.set_input(name, bytes_of(command));
     } else if (op == "set_npz") {
       session.set_inputs(command.at("path").get<std::string>());
+    } else if (op == "reset_state") {
+      session.reset_state();
     } else if (op == "run") {
       for (int left = command.at("times"); left > 0; --left) session.run();
     } else {

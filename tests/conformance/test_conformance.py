@@ -139,6 +139,39 @@ def test_the_hundredth_run_equals_the_first(subject, driver):
     assert_right(session.infer(OTHER_X), OTHER_X)
 
 
+def test_state_is_reset_or_kept(subject, driver, tmp_path):
+    assert subject.record["subject"]["state"] is None
+    assert hasattr(subject.adapter, "running_sum") == subject.adapter.RESETS
+    if not subject.adapter.RESETS:
+        return
+    model, rows = subject.adapter.running_sum(tmp_path), np.arange(12, dtype="f4").reshape(3, 1, 4)
+    np.save(tmp_path / "x.npy", rows)
+    for state, expected in (("reset", 2 * rows), ("keep", 2 * rows.cumsum(0))):
+        np.save(tmp_path / "y.npy", expected)
+        data = ("--cases", tmp_path / "x.npy", "--expect", tmp_path / "y.npy", "--state", state)
+        assert subject.run(*QUICK, *data, model=model)["subject"]["state"] == state
+
+    session = driver.open(model, runtime=subject.name)
+    session.reset_state()
+    assert [session.infer(rows[1]).tolist() for _ in range(2)] == [(2 * rows[1]).tolist(), (4 * rows[1]).tolist()]
+    session.reset_state()
+    session.run()
+    np.testing.assert_array_equal(session.output(), 2 * rows[1])
+
+
+def test_cases_of_changing_shapes(subject, tmp_path):
+    inputs = {f"{batch}/{subject.record['inputs'][0]['name']}": BATCH[:batch] for batch in (3, 1, 2)}
+    np.savez(tmp_path / "x.npz", **inputs)
+    command = (*QUICK, "--cases", tmp_path / "x.npz", "--save-outputs", tmp_path / "y.npz")
+    if not subject.adapter.RESIZES or result("inspect", subject.model)["inputs"][0]["shape"][0] == 1:
+        assert "expected" in subject.run(*command, code=2)["error"]["message"]
+        return
+    assert subject.run(*command)["latency"]["runs"] == 6
+    with np.load(tmp_path / "y.npz") as outputs:
+        for y, x in zip(outputs.values(), inputs.values(), strict=True):
+            assert_right(y, x)
+
+
 def test_resize(subject, driver, tmp_path):
     session = subject.open(driver)
     assert_right(session.infer(X), X)

@@ -106,7 +106,7 @@ def test_bad_ranges(probe, dtype, text, cause):
 
 def test_open_sizes(probe):
     for settings, shape, notices in [
-        ({}, (1, 3), ["open_size"]),
+        ({}, (1, 3), []),
         ({"dim": {"batch": 4}}, (4, 3), []),
         ({"shape": "2x5"}, (2, 5), []),
         ({"shape": "x=2,5"}, (2, 5), []),

@@ -67,6 +67,7 @@ def onnx_tensors(folder):
     kinds = (TensorProto.FLOAT, TensorProto.INT4, TensorProto.FLOAT16, TensorProto.UINT64, TensorProto.DOUBLE)
     tensors = [helper.make_tensor("x", kind, [2, 3], range(6)) for kind in kinds]
     tensors += [numpy_helper.from_array(ARRAYS[0]), helper.make_tensor("x", TensorProto.STRING, [1], [b"a"])]
+    tensors += [numpy_helper.from_list([ARRAYS[0], ARRAYS[0][:1]], "x")]
     contents(*(tensor.SerializeToString() for tensor in tensors))(folder)
 
 
@@ -97,6 +98,11 @@ def tflite(extension):
     return write
 
 
+def task(folder):
+    inner = tflite_models.bundle({"sum.tflite": tflite_models.running_sum().pack()})
+    contents(tflite_models.bundle({"tiny.tflite": tflite_models.tiny().pack(), "inner.task": inner}))(folder)
+
+
 def tvm_part(file):
     rtvm = TVM / "graph" / "rtvm"
     return Target("model", file, copies(rtvm, file), copies(rtvm, "*"), "mod.so")
@@ -118,6 +124,7 @@ TARGETS = {
     "onnx": Target("model", "model.onnx", onnx),
     "ort": Target("model", "model.ort", ort),
     "tflite": Target("model", "model.tflite", tflite("tflite")),
+    "task": Target("model", "model.task", task),
     "circle": Target("model", "model.circle", tflite("circle")),
     "openvino-ir": Target("model", "tiny.xml", openvino_ir.tiny_ir, openvino_ir.tiny_ir),
     "ms": Target("model", "model.ms", copies(MODELS, "**/*.ms")),

@@ -84,7 +84,9 @@ def main():
 
     save("tiny_state", export(RunningSum(0.0), torch.zeros(1, 4)))
     save("tiny_state_xnnpack", export(RunningSum(0.0), torch.zeros(1, 4)), [XnnpackPartitioner()])
-    save("tiny_state_ones", export(RunningSum(1.0), torch.zeros(1, 4)), passes=[InitializedMutableBufferPass(["total"])])
+    save(
+        "tiny_state_ones", export(RunningSum(1.0), torch.zeros(1, 4)), passes=[InitializedMutableBufferPass(["total"])]
+    )
 
     methods = {
         "forward": export(torch.nn.ReLU(), one),

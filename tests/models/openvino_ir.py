@@ -103,3 +103,24 @@ def scaling_ir(folder, factor):
     graph = Graph()
     operands = [graph.input("x", (4,)), graph.constant(np.full(4, factor, np.float32))]
     return graph.save(folder / "scaling.xml", graph.layer("Multiply", operands, (4,), name="y"))
+
+
+def running_sum_ir(folder):
+    """y f32[1,4] is twice the sum of all inputs so far, which a variable holds."""
+    graph, shape = Graph(), (1, 4)
+    variable = {"opset": 6, "variable_id": "sum"}
+    before = graph.layer("ReadValue", [graph.constant(np.zeros(shape, "f4"))], shape, **variable)
+    after = graph.layer("Add", [before, graph.input("x", shape)], shape)
+    graph.layer("Assign", [after], shape, **variable)
+    return graph.save(folder / "sum.xml", graph.layer("Add", [after, after], shape, name="y"))
+
+
+def growing_cache_ir(folder):
+    """y f32[?,?] is all inputs so far, side by side."""
+    graph, shape = Graph(), (None, None)
+    variable = {"opset": 6, "variable_id": "cache", "variable_type": "f32", "variable_shape": "?,?"}
+    before = graph.layer("ReadValue", [graph.constant(np.zeros((1, 0), "f4"))], shape, **variable)
+    after = graph.layer("Concat", [before, graph.input("x", shape)], shape, axis=1)
+    graph.layer("Assign", [after], shape, **variable)
+    # OpenVINO refuses a constant, even an empty one, without a file of weights.
+    return graph.save(folder / "cache.xml", graph.layer("Add", [after, graph.constant(np.zeros(1, "f4"))], shape, name="y"))

@@ -1,8 +1,12 @@
 """Builders of TFLite and Circle models, written with the schema module in LiteRT's wheel."""
 
+import io
+import zipfile
+
 import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
+from flatbuffers import flexbuffers
 
 from models import network
 
@@ -178,3 +182,48 @@ def convolutions(size, channels, count):
         result = model.output("y", "f4", shape) if i == count - 1 else model.tensor(f"layer{i}", "f4", shape)
         value = model.op("CONV_2D", [value, kernel, bias], result, options("Conv2D", strideW=1, strideH=1))
     return model
+
+
+def running_sum(first=0, signature=True):
+    """y f32[1,4] is twice the sum of `first` and all inputs so far, which a resource variable holds."""
+    model = Model()
+
+    def variable():
+        return model.op("VAR_HANDLE", [], model.tensor("sum", "RESOURCE", []), options("VarHandle", sharedName="sum"))
+
+    x = model.input("x", "f4", [1, 4])
+    model.op("CALL_ONCE", [], [], options("CallOnce", initSubgraphIndex=1))
+    handle = variable()
+    before = model.op("READ_VARIABLE", [handle], model.tensor("before", "f4", [1, 4]))
+    after = model.op("ADD", [before, x], model.tensor("after", "f4", [1, 4]), options("Add"))
+    model.op("ASSIGN_VARIABLE", [handle, after], [])
+    y = model.op("ADD", [after, after], model.output("y", "f4", [1, 4]), options("Add"))
+    if signature:
+        model.signature("serving_default", {"x": x}, {"y": y})
+    model.new_graph()
+    model.op("ASSIGN_VARIABLE", [variable(), model.constant(np.full((1, 4), first), "f4")], [])
+    return model
+
+
+def detector():
+    """Keeps up to three of three boxes. Offsets of 0, -20 and -40 along x move them onto each other."""
+    model = Model()
+    operands = [model.input("offsets", "f4", [1, 3, 4]), model.input("scores", "f4", [1, 3, 1])]
+    anchors = model.constant([[0, x, 1, 1] for x in (0, 2, 4)], "f4")
+    shapes = {"boxes": [1, 3, 4], "classes": [1, 3], "best": [1, 3], "count": [1]}
+    results = [model.output(name, "f4", shape) for name, shape in shapes.items()]
+    model.op("TFLite_Detection_PostProcess", [*operands, anchors], results)
+    settings = {"max_detections": 3, "max_classes_per_detection": 1, "num_classes": 1}
+    settings |= {"nms_score_threshold": 0.5, "nms_iou_threshold": 0.5}
+    settings |= {"y_scale": 10.0, "x_scale": 10.0, "h_scale": 5.0, "w_scale": 5.0}
+    model.graph.operators[0].customOptions = list(flexbuffers.Dumps(settings))
+    return model
+
+
+def bundle(members, padding=b"\0\0", compression=zipfile.ZIP_STORED):
+    """The bytes of a MediaPipe .task with these files. Its offsets leave the padding out."""
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", compression) as writer:
+        for name, content in members.items():
+            writer.writestr(name, content)
+    return padding + archive.getvalue()

@@ -11,7 +11,7 @@ import pytest
 import inferometer
 import result_schemas
 from inferometer._record import Record
-from models import network
+from models import network, onnx_models
 
 QUICK = {"runs": 2, "warmup": 0}
 
@@ -150,7 +150,8 @@ def test_a_file_that_fails_after_the_result_is_an_error(model):
         inferometer.run(model, samples="/dev/full", **QUICK)
 
 
-def test_notices_are_logged_unless_quiet(model, caplog):
+def test_notices_are_logged_unless_quiet(tmp_path, caplog):
+    model = onnx_models.embedding(tmp_path / "embedding.onnx")
     assert "open_size" in [notice.code for notice in inferometer.run(model, quiet=True, **QUICK).notices]
     assert caplog.messages == []
     result = inferometer.run(model, **QUICK)

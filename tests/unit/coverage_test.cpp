@@ -50,12 +50,12 @@ class Machine {
 };
 
 Latency measure(Machine& machine, const TimingSettings& timing) {
-  const RunSchedule schedule(timing, 1);
+  const RunSchedule schedule(timing, 1, false);
   LatencyRecorder recorder;
   do {
     recorder.add(machine.run_process(schedule.timed_runs()));
     recorder.end_process();
-  } while (schedule.wants_process(recorder, recorder.wall()));
+  } while (schedule.wants_process(recorder, recorder.wall(), recorder.wall()));
   return recorder.summarise(Timed::compute);
 }
 

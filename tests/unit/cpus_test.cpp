@@ -94,6 +94,46 @@ TEST_CASE("a Snapdragon 855's three clusters are told apart by frequency alone")
   CHECK(cpus_of_kind(cpus, "big") == Ids{7});
 }
 
+TEST_CASE("a hybrid Intel processor with SMT has one capacity for all cores") {
+  const Root root;
+  root.cpus_with("cpu_capacity", std::vector<std::string>(6, "1024"));
+  const auto check_kinds = [&] {
+    const auto cpus = root.cpus_with("topology/thread_siblings_list", {"0-1", "0-1", "2-3", "2-3", "4", "5"});
+    CHECK(cpus_of_kind(cpus, "big") == Ids{0, 1, 2, 3});
+    CHECK(cpus_of_kind(cpus, "little") == Ids{4, 5});
+    CHECK(best_cpus(cpus, 2) == Ids{1, 3});
+  };
+  SUBCASE("the frequency tells them apart") {
+    root.cpus_with("cpufreq/cpuinfo_max_freq", {"4900000", "4900000", "5000000", "5000000", "3800000", "3800000"});
+    check_kinds();
+  }
+  SUBCASE("so do the kernel's core types, where no frequency is shown") {
+    root.write("sys/devices/cpu_atom/cpus", "4-5");
+    check_kinds();
+  }
+  SUBCASE("and where the frequencies are close") {
+    root.write("sys/devices/cpu_atom/cpus", "4-5");
+    root.cpus_with("cpufreq/cpuinfo_max_freq", {"3000000", "3000000", "3000000", "3000000", "2900000", "2900000"});
+    check_kinds();
+  }
+}
+
+TEST_CASE("a core whose other thread is busy is not idle") {
+  const Root root;
+  root.cpus_with("topology/thread_siblings_list", {"0,2", "1,3", "0,2", "1,3"});
+  const auto stat = [](const Ids& idle) {
+    std::string text = "cpu  9 9 9 9 9 9\n";
+    for (std::size_t id = 0; id < idle.size(); ++id) text += format("cpu{} 5 0 5 {} 0 0\n", id, idle[id]);
+    return text;
+  };
+  // The busy thread counts whether or not this process may use it.
+  for (const Ids& usable : {Ids{0, 1, 2, 3}, Ids{2, 3}}) {
+    auto cpus = read_topology(usable, root.path());
+    note_idleness(cpus, stat({100, 100, 100, 100}), stat({102, 100, 102, 102}));
+    CHECK(best_cpus(cpus, 1) == Ids{2});
+  }
+}
+
 TEST_CASE("a core that only boosts a little higher is of the same kind") {
   const auto cpus = Root().cpus_with("cpufreq/cpuinfo_max_freq", {"5200000", "5000000", "3900000"});
   CHECK(cpus_of_kind(cpus, "big") == Ids{0, 1});

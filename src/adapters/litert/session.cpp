@@ -34,7 +34,7 @@ class LiteRtSession final : public RuntimeSession {
         model_(api_, request, source, log),
         // LiteRT does not check an output's rank before it writes the sizes.
         layouts_(entry_.outputs.size() + 2) {
-    place_outputs(source.graph());
+    place_outputs(source.file(), source.graph());
     if (request.instruments.profile) profiler_.emplace(api_, source.file(), source.signature().graph);
   }
 
@@ -143,10 +143,18 @@ class LiteRtSession final : public RuntimeSession {
   };
 
   /// LiteRT keeps one address for each tensor, so a tensor that is listed twice must have one buffer.
-  void place_outputs(const tflite::Graph& graph) {
-    const auto dependences = tflite::dependences(graph);
+  void place_outputs(const tflite::File& file, const tflite::Graph& graph) {
+    auto dependences = tflite::dependences(graph);
     std::vector<bool> is_read(graph.tensors.size());
     for (const tflite::Operator& op : graph.operators) {
+      // The detector's options fix the size of its outputs, so their rows can be cleared before a run.
+      if (file.custom_names[op.kind] == "TFLite_Detection_PostProcess" && std::ranges::none_of(op.inputs, [&](auto i) {
+            return i != tflite::no_tensor && dependences[i].sized_in_run;
+          })) {
+        for (const std::int32_t output : op.outputs) {
+          if (output != tflite::no_tensor) dependences[output].sized_in_run = false;
+        }
+      }
       for (const std::int32_t input : op.inputs) {
         if (input != tflite::no_tensor) is_read[input] = true;
       }

@@ -93,12 +93,14 @@ class OpenVinoSession final : public RuntimeSession {
     if (api_.reset_state == nullptr) return false;
     // The C handle is a shared pointer to the C++ request, and starts with its address.
     api_.reset_state(*reinterpret_cast<void**>(infer_request_.get()));
+    holds_state_ = false;
     return true;
   }
 
   // It returns when the device has finished, on the GPU and NPU too.
   void launch() override {
     const DenormalScope scope(flush_denormals_);
+    holds_state_ = entry_.keeps_state;
     api_.check(api_.infer(infer_request_.get()), "run the model");
   }
 
@@ -182,6 +184,11 @@ class OpenVinoSession final : public RuntimeSession {
       wanted.push_back(format("'{}' {}", entry_.inputs[i].name, describe(entry_.inputs[i].dtype, shapes[i])));
     }
     if (changed.empty()) return;
+    if (holds_state_) {
+      fail(ErrorKind::usage,
+           "the model keeps state, which compiling again for {} would lose. Give every step the same shapes",
+           join(wanted));
+    }
     infer_request_.reset();
     compiled_.reset();
     if (const Status status = api_.reshape(graph_.get(), changed.data(), partial_shapes.data(), changed.size())) {
@@ -231,6 +238,7 @@ class OpenVinoSession final : public RuntimeSession {
   bool shapes_change_ = false;
   bool is_exact_ = false;  ///< The graph has lost its open sizes.
   bool has_bound_ = false;
+  bool holds_state_ = false;  ///< Other than its first.
   Shape output_shape_;
   std::optional<Counters> counters_;
   std::vector<ProfiledRun> profile_;

@@ -77,6 +77,7 @@ void RuntimeFiles::run_with(Plan plan, Dumps dumps, bool watches_operators) cons
   plan.candidate.instruments.dumps = std::move(dumps);
   plan.candidate.instances = 1;
   plan.settings.check.data.skip_answers = true;
+  plan.settings.timing.cases_in_blocks = true;
   if (watches_operators) {
     // A replay, or a run that computes nothing, has no operators to watch.
     plan.candidate.subject.options.erase("record");

@@ -53,7 +53,7 @@ std::vector<Array> read_text(const MappedFile& file, std::span<const TensorInfo>
 }
 
 std::vector<Array> read_onnx(const fs::path& path, std::span<const TensorInfo> wanted) {
-  std::vector<Array> arrays = with_context("expected one whole ONNX tensor, sequence or optional",
+  std::vector<Array> arrays = with_context("expected one whole ONNX tensor",
                                            [&] { return read_onnx_container(MappedFile(path).bytes(), wanted); });
   if (arrays.empty()) arrays.push_back(read_onnx_tensor(path));
   return arrays;

@@ -49,6 +49,12 @@ std::vector<Array> read_onnx_container(Bytes message, std::span<const TensorInfo
   const bool is_declared = declared != wanted.end() && std::ranges::count(wanted, shapes_name, &TensorInfo::name) != 0;
   if (!is_declared && !has_tensors) return {};
 
+  const auto is_structure = [](const TensorInfo& each) { return each.name.ends_with(structure_name("", false)); };
+  if (std::ranges::none_of(wanted, is_structure)) {
+    fail(ErrorKind::file,
+         "found a sequence or an optional, which is only for a model that takes or gives one. Give it without NAME=");
+  }
+
   std::vector<Tensor> items;
   collect(message, true, items);
   Tensor shapes(DType::string, {std::ssize(items)});

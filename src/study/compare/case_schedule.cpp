@@ -1,7 +1,9 @@
 #include "study/compare/case_schedule.hpp"
 
 #include <algorithm>
+#include <cmath>
 
+#include "stats/intervals.hpp"
 #include "study/compare/turn_plan.hpp"
 
 namespace inferometer {
@@ -80,7 +82,8 @@ std::vector<std::size_t> confirmed_strata(const Members& members, SharedCases& c
 CaseSchedule::CaseSchedule(const Members& members, SharedCases& cases, const CompareSettings& settings)
     : size_(cases.size()),
       round_time_(mean_round_time(members, cases, settings.timing.pause)),
-      is_stream_(cases.is_stream()) {
+      is_stream_(cases.is_stream()),
+      stream_length_(size_) {
   if (cases.runs_in_sequence()) {
     sequence_length_ =
         std::clamp<std::int64_t>((is_stream_ ? stream_turn : sequence_turn) / round_time_, 1, longest_sequence);
@@ -89,6 +92,10 @@ CaseSchedule::CaseSchedule(const Members& members, SharedCases& cases, const Com
   const double share_of_time = to_ms(round_time_) * static_cast<double>(size_) / to_ms(settings.time_cap());
   const std::size_t sets = timing.processes.value_or(share_of_time > 0.5 && size_ >= 10 ? 10 : 5);
   const bool each_set_has_time = share_of_time * static_cast<double>(timing.processes.value_or(10)) <= 1;
+  if (is_stream_ && timing.time) {
+    stream_length_ = std::clamp<std::size_t>(
+        *timing.time / static_cast<std::int64_t>(timing.processes.value_or(5)) / round_time_, 1, size_);
+  }
   if (!timing.runs && !is_stream_ && !each_set_has_time && size_ >= std::max<std::size_t>(sets, 2)) {
     samples_ = share_of_time > 1;
     sets_per_pass_ = samples_ ? 1 : sets;
@@ -99,8 +106,8 @@ CaseSchedule::CaseSchedule(const Members& members, SharedCases& cases, const Com
 
 std::vector<Draw> CaseSchedule::next_cases(std::size_t set, Nanoseconds set_time) {
   if (is_stream_) {
-    std::vector<Draw> in_order(size_, {.weight = 1 / static_cast<double>(size_)});
-    for (std::size_t index = 0; index < size_; ++index) in_order[index].index = index;
+    std::vector<Draw> in_order(stream_length_, {.weight = 1 / static_cast<double>(stream_length_)});
+    for (std::size_t index = 0; index < stream_length_; ++index) in_order[index].index = index;
     return in_order;
   }
   if (samples_) return sampler_->draw(std::clamp<std::size_t>(set_time / round_time_, 1, size_));
@@ -109,6 +116,13 @@ std::vector<Draw> CaseSchedule::next_cases(std::size_t set, Nanoseconds set_time
 }
 
 double CaseSchedule::least_error(const Contender& member, const Contender& baseline) const {
+  if (stream_length_ < size_) {
+    // The start of a stream is no random sample. The single runs of all its cases show how far off it is.
+    const auto ratio_of_first = [&](std::size_t count) {
+      return mean_of(std::span(member.case_times).first(count)) / mean_of(std::span(baseline.case_times).first(count));
+    };
+    return std::abs(std::log(ratio_of_first(stream_length_) / ratio_of_first(size_)));
+  }
   if (!samples_ || std::ranges::count(sampler_->drawn(), true) >= telling_sample) return 0;
   return sampling_error(member.case_times, baseline.case_times, sampler_->strata(), sampler_->drawn());
 }

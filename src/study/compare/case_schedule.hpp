@@ -21,6 +21,9 @@ class CaseSchedule {
   /// How many cases a turn has, each with one run. Nothing where a turn repeats one case.
   std::optional<std::size_t> sequence_length() const { return sequence_length_; }
 
+  /// How many of a stream's cases there is time for. Of other cases, it is their number.
+  std::size_t stream_length() const { return stream_length_; }
+
   std::vector<Draw> next_cases(std::size_t set, Nanoseconds set_time);
   /// The least relative error that the ratio can have, given the cases that were not timed.
   double least_error(const Contender& member, const Contender& baseline) const;
@@ -32,6 +35,7 @@ class CaseSchedule {
   std::size_t sets_per_pass_ = 1;
   bool samples_ = false;
   bool is_stream_;
+  std::size_t stream_length_;
   std::optional<std::size_t> sequence_length_;
   std::optional<CaseSampler> sampler_;
 };

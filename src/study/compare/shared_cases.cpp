@@ -18,6 +18,11 @@ bool can_share(std::span<const FedInput> fed, const Contender& from, const Conte
   return false;
 }
 
+std::ptrdiff_t count_single_values(Cases& cases) {
+  return std::ranges::count_if(cases.load(0, false).inputs,
+                               [](const FedInput& input) { return input.tensor.size() == 1; });
+}
+
 }  // namespace
 
 // Data is read for the baseline. But values that we choose freely are made for a quantised subject that takes the same
@@ -36,7 +41,10 @@ SharedCases::SharedCases(const Members& members, const DataSettings& data)
     const bool has_steps = std::ranges::any_of(inputs_of(*member), is_quantised);
     if (!has_steps && (!needs_sizes || member == source_)) continue;
     Cases own = member->subject->open_cases(data);
-    if (!has_steps && (!own.guessed_sizes().empty() || own.is_collection())) continue;
+    // A sequence of one is no test of a model that takes any length.
+    const bool has_real_sizes =
+        own.guessed_sizes().empty() && !own.is_collection() && count_single_values(own) <= count_single_values(*cases_);
+    if (!has_steps && !has_real_sizes) continue;
     if (!can_share(own.load(0, false).inputs, *member, *source_)) continue;  // it is unrelated, as its row will say
     cases_.emplace(std::move(own));
     source_ = member;

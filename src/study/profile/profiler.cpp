@@ -154,7 +154,8 @@ void SubjectProfiler::play(Side& side, std::uint64_t lead, std::uint64_t runs) {
   // The lead is in the same block, so that the runs that count follow it with no gap. It would move a stream on.
   std::vector<Step> steps = side.dealer->peek(*side.worker, runs);
   const std::uint64_t first_runs = steps.size();
-  if (lead != 0 && (!steps[0].continues || cases_->size() == 1)) {
+  const bool would_take_resize = steps.size() == 1 && cases_->shapes_vary();
+  if (lead != 0 && !would_take_resize && (!steps[0].continues || cases_->size() == 1)) {
     const Step repeated = plain_.streams() ? steps.front() : steps.back();
     steps.insert(steps.begin(), repeated);
   }
@@ -228,7 +229,11 @@ Profile SubjectProfiler::summarise() const {
 std::vector<Notice> SubjectProfiler::notices() const {
   std::vector<Notice> notices = profiled_.notices();
   for (const Notice& notice : cases_->notices()) add_notice(notices, notice);
-  if (runs_ < cases_->size()) notices.push_back(sampling_notice(runs_, cases_->size(), plain_.streams()));
+  if (runs_ < cases_->size()) {
+    notices.push_back(sampling_notice(runs_, cases_->size(), plain_.streams()));
+    if (runs_ == run_cap_)
+      notices.back().message = format("the profiler has room for only the stream's first {} cases.", runs_);
+  }
   if (const std::string steering = profiled_.describe_steering_or_sizing(first_case_.inputs); !steering.empty()) {
     notices.push_back(steering_notice(steering));
   }

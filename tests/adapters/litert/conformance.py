@@ -6,10 +6,15 @@ from support import QUICK, infer, notice_codes, refusal, result
 
 RUNTIME = "litert"
 RESIZES = True
+RESETS = True
 
 
 def tiny_model(folder):
     return tflite_models.tiny().save(folder / "tiny.tflite")
+
+
+def running_sum(folder):
+    return tflite_models.running_sum().save(folder / "sum.tflite")
 
 
 def xnnpack(folder, model):

@@ -13,6 +13,7 @@ from support import QUICK, cli, infer, refusal, runtimes
 
 RUNTIME = "megengine"
 RESIZES = True
+RESETS = False
 CPU = Path("/proc/cpuinfo").read_text()
 ONEDNN_WORKS = "GenuineIntel" in CPU or "avx512f" not in CPU
 

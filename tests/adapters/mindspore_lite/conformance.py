@@ -7,6 +7,7 @@ from support import ROOT, refusal
 
 RUNTIME = "mindspore-lite"
 RESIZES = True
+RESETS = False
 
 
 def tiny_model(_folder):

@@ -4,6 +4,7 @@ from models import tflite_models
 
 RUNTIME = "onert"
 RESIZES = True
+RESETS = False
 OPTION_EFFECTS = {}
 
 

@@ -9,6 +9,7 @@ from support import QUICK, infer, refusal
 
 RUNTIME = "onnxruntime"
 RESIZES = True
+RESETS = False
 
 
 def tiny_model(folder):

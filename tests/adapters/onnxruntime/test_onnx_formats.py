@@ -131,19 +131,11 @@ def test_weights_listed_as_inputs_are_left_alone(tmp_path, ir_version, blocks):
     assert ("blocks optimisation" in message) == blocks
 
 
-FLOATS = helper.make_tensor_type_proto(TensorProto.FLOAT, [1])
-NOT_TENSORS = {
-    "sequence": helper.make_sequence_type_proto(FLOATS),
-    "map": helper.make_map_type_proto(TensorProto.INT64, FLOATS),
-    "optional": helper.make_optional_type_proto(FLOATS),
-}
-
-
-@pytest.mark.parametrize("kind", NOT_TENSORS)
-def test_an_input_that_is_no_tensor_is_refused(driver, tmp_path, kind):
-    x, y = (helper.make_value_info(name, NOT_TENSORS[kind]) for name in "xy")
+def test_an_input_that_is_a_map_is_refused(driver, tmp_path):
+    kind = helper.make_map_type_proto(TensorProto.INT64, helper.make_tensor_type_proto(TensorProto.FLOAT, [1]))
+    x, y = (helper.make_value_info(name, kind) for name in "xy")
     model = build(tmp_path / "m.onnx", [node("Identity", ["x"], ["y"])], [x], [y])
-    refuses(driver, model, f"input 'x' is of the {kind} type")
+    refuses(driver, model, "input 'x' is of the map type")
 
 
 def test_quantisation_of_inputs_and_outputs(driver, tmp_path, in_format):

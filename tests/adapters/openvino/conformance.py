@@ -3,15 +3,20 @@ import pytest
 
 from conformance.driver import Driver, SessionError
 from models import network
-from models.openvino_ir import Graph, tiny_ir
+from models.openvino_ir import Graph, running_sum_ir, tiny_ir
 from support import QUICK, result
 
 RUNTIME = "openvino"
 RESIZES = True
+RESETS = True
 
 
 def tiny_model(folder):
     return tiny_ir(folder)
+
+
+def running_sum(folder):
+    return running_sum_ir(folder)
 
 
 def reshape(folder, model):

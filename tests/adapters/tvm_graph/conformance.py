@@ -2,6 +2,7 @@ from models.tvm_models import copy_models
 
 RUNTIME = "tvm-graph"
 RESIZES = False
+RESETS = False
 OPTION_EFFECTS = {}
 
 
