@@ -1,6 +1,5 @@
 """Many cases, test data beside the model, and `run`'s check before timing."""
 
-
 import numpy as np
 import onnx
 import pytest

@@ -123,4 +123,6 @@ def growing_cache_ir(folder):
     after = graph.layer("Concat", [before, graph.input("x", shape)], shape, axis=1)
     graph.layer("Assign", [after], shape, **variable)
     # OpenVINO refuses a constant, even an empty one, without a file of weights.
-    return graph.save(folder / "cache.xml", graph.layer("Add", [after, graph.constant(np.zeros(1, "f4"))], shape, name="y"))
+    return graph.save(
+        folder / "cache.xml", graph.layer("Add", [after, graph.constant(np.zeros(1, "f4"))], shape, name="y")
+    )
