@@ -94,7 +94,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where Piper is kept")
     parser.add_argument("decoders", nargs="*", type=Path)
-    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--rounds", type=int, default=13)
     options = parser.parse_args()
     piper, voice = (from_hub(options.folder, PIPER[0], PIPER[1] + ending) for ending in ("", ".json"))
     met = [agrees("Piper", piper, functools.partial(speech_in_python, piper, voice), options.rounds)]
