@@ -160,6 +160,7 @@ class OpenSizes::Settling {
 
   void describe_guesses() {
     std::vector<std::string> options;
+    options.reserve(guessed_names_.size() + unnamed_guesses_.size());
     for (const std::string& name : guessed_names_)
       options.push_back("--dim " + shell_word(format("{}={}", name, by_name_[name])));
     for (const std::size_t i : unnamed_guesses_) {

@@ -1,5 +1,7 @@
 #include "report/articles/words.hpp"
 
+#include <algorithm>
+
 #include "core/dtype.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"

@@ -204,7 +204,7 @@ void SubjectProfiler::take_turn(bool profiled_first) {
 bool SubjectProfiler::has_enough() const {
   if (runs_ >= run_cap_) return true;
   // Only --time may cut a pass short, and only the first.
-  if (runs_ % cases_->size() != 0 && !(settings_.time && runs_ < cases_->size())) return false;
+  if (runs_ % cases_->size() != 0 && (!settings_.time || runs_ >= cases_->size())) return false;
   const bool is_precise = settings_.time && cases_->size() == 1 && is_planned_look(pair_medians_ms_.size()) &&
                           has_converged(pair_medians_ms_);
   return is_precise || progress() >= 1;
