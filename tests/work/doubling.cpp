@@ -45,7 +45,8 @@ OrtCustomOp doubling() {
 }  // namespace
 
 // NOLINTNEXTLINE(readability-identifier-naming): ONNX Runtime looks for this name.
-extern "C" [[gnu::visibility("default")]] OrtStatus* RegisterCustomOps(OrtSessionOptions* options, const OrtApiBase* base) {
+extern "C" [[gnu::visibility("default")]] OrtStatus* RegisterCustomOps(OrtSessionOptions* options,
+                                                                       const OrtApiBase* base) {
   static const OrtCustomOp op = doubling();
   static OrtCustomOpDomain* domain = nullptr;  // it must outlive the session
   api = base->GetApi(api_version);
