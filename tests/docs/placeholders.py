@@ -1,4 +1,4 @@
-"""The files that the docs' commands name. All models are the tiny network, so that they agree with each other."""
+"""The files that the docs' commands name. Models with no state are all the tiny network, so they agree."""
 
 import functools
 import re
@@ -10,7 +10,7 @@ import onnx
 from PIL import Image
 
 from models import network, onnx_models, tflite_models
-from models.openvino_ir import tiny_ir
+from models.openvino_ir import running_sum_ir, tiny_ir
 from models.tvm_models import copy_models
 from support import QUICK, ROOT, cli, require_runtime, runtimes
 
@@ -33,9 +33,15 @@ def _tflite(path):
     tflite_models.tiny().save(path)
 
 
-def _ir(path):
+def _onnx_with_state(path):
+    inputs = [onnx_models.tensor(name, "f4", [1, 4]) for name in ("input", "state")]
+    outputs = [onnx_models.tensor("stateN", "f4", [1, 4])]
+    onnx_models.build(path, [onnx_models.node("Add", ["input", "state"], ["stateN"])], inputs, outputs)
+
+
+def _ir(path, keeps_state=False):
     require_runtime("openvino")
-    model = tiny_ir(path.parent, batch=1)
+    model = running_sum_ir(path.parent) if keeps_state else tiny_ir(path.parent, batch=1)
     model.with_suffix(".bin").rename(path.with_suffix(".bin"))
     model.rename(path)
 
@@ -97,6 +103,10 @@ MAKERS = {
     r"(bert|minilm)\.onnx": functools.partial(onnx_models.tiny, batch="sequence_length"),
     # A gate may fail equal models by chance, so the old one is far slower.
     r"old\.onnx": functools.partial(onnx_models.tiny, batch=1, detours=200),
+    r"vad\.onnx": _onnx_with_state,
+    r"wakeword\.tflite": lambda path: tflite_models.running_sum().save(path),
+    r"decoder\.xml": functools.partial(_ir, keeps_state=True),
+    r"(chunks|frames)\.npy": _array(np.ones((3, 1, 4), "f4")),
     r"\w+\.onnx": _onnx,
     r"\w+\.tflite": _tflite,
     r"model\.xml": _ir,
