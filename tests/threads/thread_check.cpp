@@ -21,15 +21,21 @@ void expect_runs(const std::vector<const Block*>& blocks, std::size_t expected) 
 void exercise(const fs::path& model, bool bind) {
   HostedSubject subject({.subject = {.model = model}, .cpus = std::vector<std::vector<int>>(instances), .bind = bind});
   for (const Timed timed : {Timed::compute, Timed::end_to_end}) {
-    subject.set_inputs([&] {
-      std::vector<Tensor> inputs;
+    subject.hold({.staged = Step{0}}, [&] {
+      CaseInputs inputs;
       for (const TensorInfo& input : subject.signature().inputs) inputs.emplace_back(input.dtype, input.shape);
-      return inputs;
+      return std::vector(2, inputs);
     });
     Arrivals arrivals{.max_time = 1h, .timed = timed, .free_at = {0us, 50us, 0us, 300us}};
-    for (int i = -10; i < 30; ++i) arrivals.times.emplace_back(i * 200us);
+    for (int i = -10; i < 30; ++i) {
+      arrivals.times.emplace_back(i * 200us);
+      arrivals.steps.push_back({i % 2 == 0 ? 0U : 1U});
+    }
+    const Stint repeating{.request = {.min_runs = 5, .timed = timed}};
+    const Stint mixing{.request = {.timed = timed}, .steps = {{1}, {0}, {1}}};
     for (int round = 0; round < 10; ++round) {
-      expect_runs(subject.run(std::vector(instances, BlockRequest{.min_runs = 5, .timed = timed})), 5 * instances);
+      expect_runs(subject.run(std::vector(instances, repeating)), 5 * instances);
+      expect_runs(subject.run(std::vector(instances, mixing)), 3 * instances);
       expect_runs(subject.serve(arrivals), arrivals.times.size());
     }
     subject.status();
