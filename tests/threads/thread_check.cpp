@@ -32,7 +32,7 @@ void exercise(const fs::path& model, bool bind) {
       arrivals.steps.push_back({i % 2 == 0 ? 0U : 1U});
     }
     const Stint repeating{.request = {.min_runs = 5, .timed = timed}};
-    const Stint mixing{.request = {.timed = timed}, .steps = {{1}, {0}, {1}}};
+    const Stint mixing{.request = {.min_runs = 3, .timed = timed}, .steps = {{1}, {0}, {1}}};
     for (int round = 0; round < 10; ++round) {
       expect_runs(subject.run(std::vector(instances, repeating)), 5 * instances);
       expect_runs(subject.run(std::vector(instances, mixing)), 3 * instances);
