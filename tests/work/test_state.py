@@ -74,6 +74,13 @@ def test_every_command_keeps_a_stream_whole_and_in_order(command):
         assert len({case["latency"]["runs"] for case in record["cases"]}) == 1
 
 
+def test_one_step_of_a_stream_cannot_show_that_outputs_agree():
+    np.save("step.npy", ROWS[1])
+    pair = (adder(), adder("leaky.onnx", decay=0.9), *CARRY)
+    record = result("compare", *pair, "--input", "x=step.npy", "--time", "200ms", "--gate", "--margin", "50%", code=4)
+    assert record["entries"][1]["agreement"]["verdict"] == "not-comparable"
+
+
 def test_the_model_that_tests_the_order_does_refuse():
     np.savez("steps.npz", step=np.float32([0, 2, 1]).reshape(3, 1, 1))
     assert "Reshape" in refusal("run", strict_counter(), "--cases", "steps.npz", "--carry", "present=past", code=3)

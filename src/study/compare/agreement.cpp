@@ -135,6 +135,9 @@ Verdict judge(const Contender& contender, const Members& members, const Criteria
                "--dim, or real data with --cases",
                baseline.outputs.refused_padding ? "the baseline" : "it"));
   }
+  if (baseline.entry.subject.state == "keep" && contender.entry.agreement.outputs.cases == 1) {
+    return unknown("one step of a stream does not test the state that it passes on. Give several with --cases");
+  }
   return find_classes_of_noise(contender).value_or(Verdict{});
 }
 
