@@ -23,7 +23,19 @@ HEADERS = {
 LIBRARIES = {
     "libjpeg-turbo": "==3.2.0",
     "libpng": "==1.6.59",
+    "libwebp-base": "==1.6.0",
     "zlib": "==1.3.2",
+}
+# libexif, and libsndfile with the codecs that it links. Other processors use these headers and the system's libraries.
+X86_LIBRARIES = {
+    "libexif": "==0.6.26",
+    "libsndfile": "==1.2.2",
+    "lame": "==4.0",
+    "libflac": "==1.5.0",
+    "libogg": "==1.3.5",
+    "libopus": "==1.6.1",
+    "libvorbis": "==1.3.7",
+    "mpg123": "==1.33.7",
 }
 
 
@@ -37,6 +49,7 @@ async def choose(packages: dict[str, str], platform: Subdir) -> list[RepoDataRec
 async def fetch(prefix: str, target: str = "") -> None:
     here = Subdir.current()
     records = await choose(HEADERS, here) + await choose(LIBRARIES, Subdir(target) if target else here)
+    records += await choose(X86_LIBRARIES, Subdir("linux-64"))
     await install(records, prefix, show_progress=False)
 
 

@@ -18,11 +18,15 @@ install(TARGETS inferometer DESTINATION ${prefix}/lib)
 install(DIRECTORY include/inferometer DESTINATION ${prefix}/include)
 
 # Wheels hold no links, so each bundled library is installed as one file under its soname.
-function(bundle library soname)
-  file(REAL_PATH ${library} file)
+set(bundled libturbojpeg.so.0 libjpeg.so.8 libwebp.so.7 libwebpdemux.so.2 libsharpyuv.so.0)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  list(APPEND bundled libexif.so.12 libsndfile.so.1 libFLAC.so.14 libmp3lame.so.0 libmpg123.so.0 libogg.so.0
+       libopus.so.0 libvorbis.so.0.4.9 libvorbisenc.so.2.0.12)
+endif()
+foreach(soname ${bundled})
+  file(REAL_PATH ${dependencies}/lib/${soname} file)
   install(PROGRAMS ${file} DESTINATION ${prefix}/lib/inferometer RENAME ${soname})
-endfunction()
-bundle(${TURBOJPEG} libturbojpeg.so.0)
+endforeach()
 
 # The program prints these itself, so a cross-build has them only if it can run the program.
 function(install_page topic folder name)

@@ -68,6 +68,8 @@ class _SubjectAndInput(InspectOptions, total=False):
     shape: _Shape | Mapping[str, _Shape] | Mapping[int, _Shape] | None
     dim: Mapping[str, int] | None
     layout: Literal["nchw", "nhwc"] | None
+    resize: int | None
+    channel_order: Literal["rgb", "bgr"] | None
     range: _Range | Mapping[str, _Range] | Mapping[int, _Range] | None
     seed: int | None
     state: Literal["reset", "keep"] | None
@@ -78,6 +80,7 @@ class _SubjectAndInput(InspectOptions, total=False):
 
 class _Checking(_SubjectAndInput, total=False):
     labels: Array | Sequence[int] | FilePath | None
+    label_offset: int | None
     rtol: float | None
     atol: float | None
     require: str | Sequence[str] | None

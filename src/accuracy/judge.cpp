@@ -197,8 +197,10 @@ OutputCheck Judge::compare(std::size_t index, const Tensor& output, std::size_t 
 
 void Judge::score_label(const Tensor& scores, const TensorInfo& info, std::int64_t label, CaseCheck& check) {
   if (scores.size() > 1 && (label < 0 || label >= std::ssize(scores))) {
-    fail(ErrorKind::file, "--labels: case {} has the label {}; expected 0 to {}, the classes of '{}'", check.name,
-         label, scores.size() - 1, info.name);
+    fail(ErrorKind::file,
+         "--labels: case {} has the label {}; expected 0 to {}, the classes of '{}'. If the labels count from 1, give "
+         "--label-offset -1",
+         check.name, label, scores.size() - 1, info.name);
   }
   const auto best = best_classes(scores, info.quantization);
   check.label = label;

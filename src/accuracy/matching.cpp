@@ -51,7 +51,11 @@ Fit fit_of(const Reference& reference, const Tensor& output) {
   const Shape& shape = reference.tensor.shape();
   if (shape == output.shape()) return Fit::same;
   if (squeezed(shape) == squeezed(output.shape())) return Fit::squeezed;
-  if (!reference.shape_known) return reference.tensor.size() == output.size() ? Fit::flat : Fit::none;
+  if (!reference.shape_known) {
+    const bool rows_fit =
+        squeezed(shape).size() != 2 || std::ranges::count(row_widths(output.shape()), shape.back()) != 0;
+    return rows_fit && reference.tensor.size() == output.size() ? Fit::flat : Fit::none;
+  }
   const std::size_t rank = output.shape().size();
   const Shape batch = as_batch(shape, rank);
   if (batch.size() != rank || rank < 3 || rank > 5) return Fit::none;

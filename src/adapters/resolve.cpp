@@ -5,6 +5,7 @@
 #include "adapters/list.hpp"
 #include "core/cpus.hpp"
 #include "core/errors.hpp"
+#include "models/native_code.hpp"
 #include "runtime/locate.hpp"
 
 namespace inferometer {
@@ -16,6 +17,7 @@ bool contains(const Items& items, const Value& value) {
 }
 
 const Runtime& choose_runtime(const Subject& subject, const Model& model) {
+  if (subject.runtime.empty()) refuse_disguised_code(model, subject.model);
   const auto able = runtimes_for(model.format);
   const Runtime& runtime = find_runtime(subject.runtime.empty() ? able.at(0) : subject.runtime);
   if (!contains(able, runtime.spec().name)) {

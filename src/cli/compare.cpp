@@ -22,8 +22,8 @@ const Command compare_command{
     .name = "compare",
     .operands = "MODEL...",
     .summary = "Which is faster, by how much, and do the outputs agree?",
-    .options = {"Subject", "Data", "labels", "rtol", "atol", "require", "scores", "ignore-output", "Timing",
-                "Comparing", "via", "General"},
+    .options = {"Subject", "Data", "labels", "label-offset", "rtol", "atol", "require", "scores", "ignore-output",
+                "Timing", "Comparing", "via", "General"},
     .examples =
         "  inferometer compare old.onnx new.onnx --gate\n"
         "  inferometer compare model.onnx model.onnx@runtime=openvino@threads=2\n"

@@ -4,6 +4,8 @@
 
 #include "cli/command.hpp"
 #include "cli/subjects.hpp"
+#include "data/cases.hpp"
+#include "data/folder.hpp"
 #include "models/model.hpp"
 
 namespace inferometer::cli {
@@ -51,19 +53,13 @@ std::string change_variation(const std::string& variation, const Change& change)
   return variation.substr(0, sign + 1) + join(values, ",");
 }
 
-/// Cases lie at most two levels down, and hidden files are none.
-void add_folder(const fs::path& folder, int levels, FileSet& set) {
-  set.folders.push_back(folder);
-  if (levels == 0) return;
-  for (const fs::path& path : find_files(folder, "*")) {
-    std::error_code ignored;
-    if (fs::is_directory(path, ignored)) {
-      add_folder(path, levels - 1, set);
-    } else {
-      open_for_reading(path);
-      set.files.push_back(path);
-    }
-  }
+void add_folder(const fs::path& path, int depth, FileSet& set) {
+  check_folder_depth(path, depth);
+  set.folders.push_back(path);
+  const Folder folder = read_folder(path);
+  for (const std::string& name : folder.files) set.files.push_back(path / name);
+  if (fs::exists(path / order_file)) set.files.push_back(path / order_file);
+  for (const std::string& name : folder.folders) add_folder(path / name, depth + 1, set);
 }
 
 bool add_test_data(const fs::path& folder, FileSet& set) {
@@ -74,22 +70,30 @@ bool add_test_data(const fs::path& folder, FileSet& set) {
 
 void add_data(const fs::path& path, FileSet& set) {
   if (std::error_code ignored; !fs::is_directory(path, ignored)) {
-    open_for_reading(path);
     set.files.push_back(path);
+    open_for_reading(path);
     return;
   }
-  if (std::error_code error; fs::directory_iterator(path, error) == fs::directory_iterator() && error) {
-    fail(ErrorKind::file, "cannot read {}: {}", path.string(), error.message());
-  }
-  if (!add_test_data(path, set)) add_folder(path, 2, set);
+  if (!add_test_data(path, set)) add_folder(path, 0, set);
 }
 
 void add_model(const Subject& subject, FileSet& set) {
+  set.role = "the model";
   const auto add = [&](const fs::path& path) {
     if (std::ranges::count(set.files, path) == 0) set.files.push_back(path);
   };
-  for (const ModelFile& file : read_model(subject.model, subject.parts).files) add(file.path);
+  if (!fs::is_directory(subject.model)) add(subject.model);
   for (const auto& [role, path] : subject.parts) add(path);  // a runtime may take parts that the format does not know
+  const Model model = read_model(subject.model, subject.parts);
+  for (const ModelFile& file : model.files) add(file.path);
+  for (const Entry& entry : model.entries) {
+    for (const TensorInfo& input : entry.inputs) set.inputs.push_back(input.name);
+    for (const TensorInfo& output : entry.outputs) set.outputs.push_back(output.name);
+  }
+}
+
+void add_once(const FileSet* set, JobFiles& job) {
+  if (std::ranges::count(job.read, set) == 0) job.read.push_back(set);
 }
 
 }  // namespace
@@ -101,6 +105,7 @@ Arguments with_paths_changed(Arguments arguments, const Change& change) {
     const Option* option = find_option(name);
     if (option == nullptr) continue;
     for (std::string& value : values) {
+      if (name == "labels" && value == class_folders) continue;
       if (option->role == FileRole::data) {
         const bool takes_name = option->value.starts_with("[NAME=]");
         value = change_from(takes_name ? path_start(value) : 0, value, PathUse::data, change);
@@ -117,23 +122,11 @@ Arguments with_paths_changed(Arguments arguments, const Change& change) {
 JobFiles JobFileFinder::find(const Arguments& arguments) {
   JobFiles job;
   if (!find_command(arguments.command).takes_models()) return job;
-  const auto add = [&](const FileSet* set) {
-    if (std::ranges::count(job.read, set) == 0) job.read.push_back(set);
-  };
-
   const bool takes_test_data = arguments.command != "inspect" && !arguments.has("input") && !arguments.has("cases");
-  for (const Candidate& candidate : read_candidates(arguments)) {
-    const Subject& subject = candidate.subject;
-    std::string key = "model " + subject.model.string();
-    for (const auto& [role, path] : subject.parts) key += format("{}{}={}", '\0', role, path.string());
-    add(remembered(key, [&](FileSet& set) { add_model(subject, set); }));
-    if (!takes_test_data) continue;
-    const fs::path folder = subject.model.parent_path();
-    const FileSet* beside = remembered("beside " + folder.string(), [&](FileSet& set) { add_test_data(folder, set); });
-    if (!beside->folders.empty()) add(beside);
-  }
+  for (const Candidate& candidate : read_candidates(arguments)) add_subject(candidate.subject, takes_test_data, job);
+  if (arguments.has("via")) job.libraries.clear();
   with_paths_changed(arguments, [&](PathUse use, std::string path) {
-    if (use == PathUse::data) add(remembered("data " + path, [&](FileSet& set) { add_data(path, set); }));
+    if (use == PathUse::data) add_data_path(path, job);
     return path;
   });
 
@@ -141,9 +134,33 @@ JobFiles JobFileFinder::find(const Arguments& arguments) {
     if (!is_saved(option) || !arguments.has(option.name)) continue;
     const fs::path path = arguments.text(option.name);
     const bool is_folder = option.role == FileRole::tensors && lower_case(path.extension().string()) != ".npz";
-    job.saved.push_back({std::string(option.name), path, is_folder});
+    const FileSet& model = *job.read.front();
+    job.saved.push_back(
+        {std::string(option.name), path, is_folder, option.name == "save-inputs" ? model.inputs : model.outputs});
   }
   return job;
+}
+
+JobFiles JobFileFinder::find(const Subject& subject, std::span<const std::string> data) {
+  JobFiles job;
+  add_subject(subject, data.empty(), job);
+  for (const std::string& value : data) add_data_path(value.substr(path_start(value)), job);
+  return job;
+}
+
+void JobFileFinder::add_subject(const Subject& subject, bool takes_test_data, JobFiles& job) {
+  std::string key = "model " + subject.model.string();
+  for (const auto& [role, path] : subject.parts) key += format("{}{}={}", '\0', role, path.string());
+  add_once(remembered(key, [&](FileSet& set) { add_model(subject, set); }), job);
+  if (!subject.library.empty()) job.libraries.push_back(subject.library);
+  if (!takes_test_data) return;
+  const fs::path folder = subject.model.parent_path();
+  const FileSet* beside = remembered("beside " + folder.string(), [&](FileSet& set) { add_test_data(folder, set); });
+  if (!beside->folders.empty()) add_once(beside, job);
+}
+
+void JobFileFinder::add_data_path(const std::string& path, JobFiles& job) {
+  add_once(remembered("data " + path, [&](FileSet& set) { add_data(path, set); }), job);
 }
 
 const FileSet* JobFileFinder::remembered(const std::string& key, const std::function<void(FileSet&)>& fill) {

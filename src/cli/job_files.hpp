@@ -6,8 +6,9 @@
 #include "cli/arguments.hpp"
 #include "core/files.hpp"
 #include "core/records.hpp"
+#include "inferometer/subject.hpp"
 
-// The files behind a command line, for those who fingerprint a job or take it to another machine.
+// The files behind a command line, for those who guard them, fingerprint a job or take it to another machine.
 
 namespace inferometer::cli {
 
@@ -23,19 +24,24 @@ Arguments with_paths_changed(Arguments arguments, const std::function<std::strin
 
 /// All that is read because of one model, or one path of data. Paths are spelt as the job will spell them.
 struct FileSet {
-  std::vector<fs::path> files;    ///< In a fixed order.
-  std::vector<fs::path> folders;  ///< Those that are listed, the empty ones too.
-  std::optional<Failure> fault;   ///< Why the job will not be able to read it. The lists are then incomplete.
+  std::string role = "the data";    ///< For messages.
+  std::vector<fs::path> files;      ///< In a fixed order.
+  std::vector<fs::path> folders;    ///< Those that are listed, the empty ones too.
+  std::optional<Failure> fault;     ///< Why the job will not be able to read it. The lists are then incomplete.
+  std::vector<std::string> inputs;  ///< A model's, in all its entries, as far as its files tell.
+  std::vector<std::string> outputs;
 };
 
 struct SavedPath {
   std::string option;
   fs::path path;
-  bool is_folder = false;  ///< Of NAME.npy or CASE/NAME.npy files.
+  bool is_folder = false;            ///< Of NAME.npy or CASE/NAME.npy files.
+  std::vector<std::string> tensors;  ///< Each NAME. Empty if they could be any.
 };
 
 struct JobFiles {
   std::vector<const FileSet*> read;  ///< Each once. They belong to the finder, and a file may be in several.
+  std::vector<fs::path> libraries;   ///< Those of --library, if they are on this machine.
   std::vector<SavedPath> saved;
 };
 
@@ -44,8 +50,12 @@ class JobFileFinder {
  public:
   /// For arguments that `plan_job` accepts.
   JobFiles find(const Arguments& arguments);
+  /// What one subject reads, with these [NAME=]PATH arguments of data.
+  JobFiles find(const Subject& subject, std::span<const std::string> data);
 
  private:
+  void add_subject(const Subject& subject, bool takes_test_data, JobFiles& job);
+  void add_data_path(const std::string& path, JobFiles& job);
   const FileSet* remembered(const std::string& key, const std::function<void(FileSet&)>& fill);
 
   std::map<std::string, FileSet> sets_;

@@ -2,6 +2,7 @@
 
 #include "cli/as/tools.hpp"
 #include "cli/command.hpp"
+#include "cli/file_watch.hpp"
 #include "cli/outcome.hpp"
 #include "cli/outputs.hpp"
 #include "cli/terminal.hpp"
@@ -17,16 +18,22 @@ namespace {
 void perform(const Command& command, const Arguments& arguments, Outputs& outputs, Report& report,
              std::vector<Notice>& notices) {
   const Job job = plan_job(command, arguments);
+  JobFileFinder finder;
+  const JobFiles files = finder.find(arguments);
+  outputs.guard(arguments, files);
   ProgressLine progress(!arguments.has("quiet") && !arguments.has("verbose"));
   StudyContext context{.worker = worker_settings(arguments),
                        .on_progress = [&](const std::string& text) { progress.show(text); }};
   context.worker.on_notice = [&](const Notice& notice) { add_notice(notices, notice); };
   if (SamplesCsv* samples = outputs.samples()) context.on_samples = std::bind_front(&SamplesCsv::add, samples);
-  if (arguments.has("via")) {
-    report = via::delegate(arguments, context);
-  } else {
-    report.result = job(context);
-  }
+  context.worker.on_libraries = std::bind_front(&Host::add_libraries, &report.host);
+  while_unchanged(files, [&] {
+    if (arguments.has("via")) {
+      report = via::delegate(arguments, files, context);
+    } else {
+      report.result = job(context);
+    }
+  });
 }
 
 ExitCode print_help(const Arguments& arguments) {
@@ -67,6 +74,7 @@ ExitCode obey(const Arguments& arguments) {
 
 int main(int count, char** words) try {
   if (count == 2 && words[1] == inferometer::worker_flag) inferometer::serve_parent();
+  inferometer::cli::survive_shrinking_files();
   if (count == 2 && words[1] == inferometer::cli::via::serve_flag) inferometer::cli::via::serve();
   if (const auto status = inferometer::cli::as::run_if_named(count, words)) return *status;
   return inferometer::cli::obey(inferometer::cli::parse_arguments(count, words));

@@ -30,6 +30,8 @@ std::span<const Option> all_options() {
       {"Data", "seed", "N", "For generated values, the cases' order and arrivals; default 0"},
       {"Data", "state", "reset|keep", "Start each run from the model's first state (default), or run a stream"},
       {"Data", "carry", "OUTPUT=INPUT", "That output is the next run's input, from zeros; implies keep", repeats},
+      {"Data", "resize", "N", "Scale an image's shorter side to N, then crop its centre to the input"},
+      {"Data", "channel-order", "rgb|bgr", "The order in which the model takes an image's colours; default rgb"},
       {"Data", "input-mean", "M", "Subtracted from the file's values; one, or one per channel"},
       {"Data", "input-std", "S", "Divides them afterwards; pixels are 0 to 255"},
 
@@ -37,7 +39,9 @@ std::span<const Option> all_options() {
       {"Saving", "save-outputs", "PATH", "Save the outputs likewise", once, FileRole::tensors},
 
       {"Checking", "expect", "[NAME=]PATH", "Expected outputs", repeats, FileRole::data},
-      {"Checking", "labels", "PATH", "A class for each case", once, FileRole::data},
+      {"Checking", "labels", "PATH|folders", "A class for each case: in order, by file name, or by subfolder", once,
+       FileRole::data},
+      {"Checking", "label-offset", "N", "Added to each label; 1 for a model with a background class"},
       {"Checking", "rtol", "X", "Relative tolerance; the default depends on the type"},
       {"Checking", "atol", "X", "Absolute tolerance; the default depends on the type"},
       {"Checking", "require", "'cosine>=0.999'",

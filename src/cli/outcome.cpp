@@ -25,7 +25,7 @@ WorkerSettings worker_settings(const Arguments& arguments) {
   return settings;
 }
 
-void echo_to_stderr(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+void echo_to_stderr(std::string_view text) { std::fputs(printable(text).c_str(), stderr); }
 
 std::optional<Failure> failure_of(const std::function<void()>& step) try {
   step();

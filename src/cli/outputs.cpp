@@ -5,60 +5,26 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "cli/command.hpp"
-#include "cli/job_files.hpp"
+#include "cli/file_guard.hpp"
 #include "cli/terminal.hpp"
+#include "core/exit_code.hpp"
+#include "core/streams.hpp"
 #include "report/csv.hpp"
+#include "report/own_files.hpp"
 #include "study/inspect.hpp"
 
 namespace inferometer::cli {
 namespace {
 
-bool is_stdout(std::string_view path) { return path == "-" || path == "/dev/stdout"; }
-
-/// What the command line names for reading, and as what. It may yet be refused, so this takes it leniently.
-std::map<std::string, std::string> named_inputs(const Arguments& arguments) {
-  std::map<std::string, std::string> inputs;
-  const char* role = arguments.command == "report"  ? "the result"
-                     : arguments.command == "suite" ? "the suite"
-                                                    : "the model";
-  for (const std::string& operand : arguments.operands) inputs.emplace(operand, role);
-  if (std::ranges::count(all_commands(), arguments.command, &Command::name) == 0) return inputs;
-  with_paths_changed(arguments, [&](PathUse use, std::string path) {
-    if (use == PathUse::data) inputs.emplace(path, "the data");
-    if (use == PathUse::installed) inputs.emplace(path, "the runtime");
-    if (use == PathUse::model) inputs.emplace(path, role);
-    return path;
-  });
-  return inputs;
-}
-
-/// Refuses an output that would overwrite another output, or a file that the command reads.
-void check_distinct(const Arguments& arguments) {
-  const auto canonical = [](const std::string& path) {
-    std::error_code ignored;
-    return is_stdout(path) ? "-" : fs::weakly_canonical(fs::absolute(path, ignored), ignored).string();
-  };
-  std::map<std::string, std::string> users;
-  const bool reads_results = arguments.command == "report";
-  for (const auto& [path, reader] : named_inputs(arguments)) users.emplace(canonical(path), reader);
+/// Catches an option whose path was left out, so that it took the next word.
+void refuse_forgotten_paths(const Arguments& arguments) {
   for (const Option& option : all_options()) {
-    const std::string_view name = option.name;
-    const std::string path = arguments.text(name);
-    if (!option.is_written() || path.empty() || path == "/dev/null") continue;
-    if (!users.contains(canonical(path)) && is_model_file(path)) {
-      fail(ErrorKind::usage, "--{0} takes the path to write to, and {1} is a model. For stdout, use --{0} -", name,
-           path);
-    }
-    if (reads_results && !is_stdout(path) && is_saved_result(path)) {
-      fail(ErrorKind::usage, "--{0} takes the path to write to, and {1} is a saved result. For stdout, use --{0} -",
-           name, path);
-    }
-    const auto [user, is_new] = users.emplace(canonical(path), format("--{}", name));
-    if (!is_new) {
-      fail(ErrorKind::usage, "--{} and {} both name {}. Give each its own file", name, user->second,
-           is_stdout(path) ? "stdout" : path);
-    }
+    const std::string path = arguments.text(option.name);
+    if (!option.is_written() || path.empty() || stream_behind(path)) continue;
+    const bool is_result = arguments.command == "report" && is_saved_result(path);
+    if (!is_result && !is_model_file(path)) continue;
+    fail(ErrorKind::usage, "--{0} takes the path to write to, and {1} is a {2}. For stdout, use --{0} -", option.name,
+         path, is_result ? "saved result" : "model");
   }
 }
 
@@ -75,13 +41,24 @@ void Outputs::open(const Arguments& arguments) {
     // Stdout can harm no file, so it gets even the refusal of another output.
     if (option.role == FileRole::view) views_.try_emplace(stdout_user_, "-");
   }
-  check_distinct(arguments);
+  refuse_forgotten_paths(arguments);
   if (arguments.command == "suite" && arguments.has("out") && views.size() > views_.size()) {
     std::error_code ignored;                                 // the suite reports a folder that cannot be made
     fs::create_directories(arguments.text("out"), ignored);  // a view may go there
   }
   for (const std::string_view name : views) views_.try_emplace(name, arguments.text(name));
   if (arguments.has("samples")) samples_.emplace(arguments.text("samples"));
+}
+
+void Outputs::guard(const Arguments& arguments, const JobFiles& job) try {
+  FileGuard guard;
+  guard.add(job);
+  guard_views(arguments, guard);
+  if (arguments.command != "report") return;
+  for (const std::string& result : arguments.operands) guard.reads(result, "a result");
+} catch (const Error&) {
+  std::erase_if(views_, [&](const auto& view) { return view.first != stdout_user_; });
+  throw;
 }
 
 const Presentation& Outputs::presentation(const Report& report) {
@@ -95,6 +72,8 @@ void Outputs::commit(std::string_view option, const Report& report) {
   const auto view = views_.find(option);
   if (view == views_.end()) return;
   OutputFile& file = view->second;
+  const auto* failure = std::get_if<Failure>(&report.result);
+  if (failure != nullptr && !may_hold_failure(file, *failure)) return;
   if (option == "json") write_json(report, file);
   if (option == "csv") write_csv(presentation(report), file);
   if (option == "markdown") file.write(to_markdown(presentation(report).article));
@@ -127,6 +106,10 @@ void Outputs::write(const Report& report) {
     for (const Notice& notice : report.notices()) print_message("note", notice.message);
   }
   if (unwritten) throw Error(*unwritten);
+}
+
+bool may_hold_failure(const OutputFile& file, const Failure& failure) {
+  return exit_code_of(failure.kind) != refused || file.target().empty() || is_free_for_view(file.target());
 }
 
 }  // namespace inferometer::cli

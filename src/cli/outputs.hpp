@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/arguments.hpp"
+#include "cli/job_files.hpp"
 #include "report/report.hpp"
 #include "report/samples_csv.hpp"
 
@@ -11,6 +11,8 @@ class Outputs {
  public:
   /// Before any work, so that a bad path costs no measurement.
   void open(const Arguments& arguments);
+  /// Refuses any overlap among the job's files and the views. Only stdout is then written to.
+  void guard(const Arguments& arguments, const JobFiles& job);
   SamplesCsv* samples() { return samples_ ? &*samples_ : nullptr; }
   void write(const Report& report);
 
@@ -24,5 +26,8 @@ class Outputs {
   std::string_view stdout_user_;  ///< The option that writes there in place of the text, if any.
   bool quiet_ = false;
 };
+
+/// A refused command may have taken an operand for its output, so it replaces nothing but an earlier result.
+bool may_hold_failure(const OutputFile& file, const Failure& failure);
 
 }  // namespace inferometer::cli

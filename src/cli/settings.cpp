@@ -11,6 +11,7 @@ namespace {
 constexpr std::uint64_t most_runs = 1'000'000'000'000;
 constexpr std::uint64_t most_processes = 10'000;
 constexpr std::uint64_t most_instances = 256;
+constexpr std::uint64_t longest_side = 65'536;
 
 auto whole(std::uint64_t least, std::uint64_t most) {
   return [=](std::string_view text) { return parse_whole(text, least, most); };
@@ -26,6 +27,18 @@ std::string parse_layout(std::string_view text) {
   std::string layout = lower_case(text);
   if (layout != "nchw" && layout != "nhwc") fail(ErrorKind::usage, "expected nchw or nhwc; found '{}'", text);
   return layout;
+}
+
+std::string parse_channel_order(std::string_view text) {
+  std::string order = lower_case(text);
+  if (order != "rgb" && order != "bgr") fail(ErrorKind::usage, "expected rgb or bgr; found '{}'", text);
+  return order;
+}
+
+std::int64_t parse_offset(std::string_view text) {
+  const auto offset = parse_number<std::int32_t>(text.starts_with('+') ? text.substr(1) : text);
+  if (!offset) fail(ErrorKind::usage, "expected a whole number, such as 1 or -1; found '{}'", text);
+  return *offset;
 }
 
 Timed parse_timed(std::string_view text) {
@@ -56,9 +69,12 @@ DataSettings read_data_settings(const Arguments& arguments) {
                     .expect = arguments.all("expect"),
                     .seed = arguments.get("seed", whole(0, UINT64_MAX)).value_or(0),
                     .layout = arguments.get("layout", parse_layout).value_or(""),
+                    .resize = arguments.get("resize", whole(1, longest_side)),
+                    .channel_order = arguments.get("channel-order", parse_channel_order).value_or(""),
                     .mean = arguments.get("input-mean", parse_numbers).value_or(std::vector<double>{}),
                     .std = arguments.get("input-std", parse_numbers).value_or(std::vector<double>{}),
-                    .labels = arguments.text("labels")};
+                    .labels = arguments.text("labels"),
+                    .label_offset = arguments.get("label-offset", parse_offset)};
   if (std::ranges::count(data.std, 0.0) != 0)
     fail(ErrorKind::usage, "--input-std: values are divided by it, so it cannot be 0");
   for (const std::string& dim : arguments.all("dim")) {

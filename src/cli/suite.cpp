@@ -1,5 +1,7 @@
 #include "cli/command.hpp"
+#include "cli/file_guard.hpp"
 #include "cli/suite/campaign.hpp"
+#include "core/streams.hpp"
 
 namespace inferometer::cli {
 namespace {
@@ -30,8 +32,29 @@ std::vector<suite::PlannedJob> read_jobs(const Arguments& arguments) {
   return jobs;
 }
 
+/// The jobs are guarded together, since one must not write what another reads.
+void guard_files(const Arguments& arguments, std::span<const suite::PlannedJob> jobs, JobFileFinder& finder) {
+  FileGuard guard;
+  guard.reads(arguments.operands[0], "the suite");
+  const fs::path out = fs::absolute(arguments.text("out"));
+  // The summary is the command's own result.
+  const bool is_json =
+      arguments.has("json") && final_target(arguments.text("json")) == final_target(suite::summary_path(out));
+  guard.writes(suite::summary_path(out), is_json ? "--json" : "--out");
+  guard_views(arguments, guard);
+  const WorkingFolder beside_file(folder_of_file(arguments));
+  for (const suite::PlannedJob& job : jobs) {
+    const std::string owner = format(" of the job '{}'", job.name);
+    guard.add(finder.find(job.arguments), owner);
+    guard_views(job.arguments, guard, owner);
+    guard.writes(suite::result_path(out, job), "the result" + owner);
+  }
+}
+
 SuiteResult run_jobs(const Arguments& arguments, const StudyContext& context) {
   const std::vector<suite::PlannedJob> jobs = read_jobs(arguments);
+  JobFileFinder finder;
+  guard_files(arguments, jobs, finder);
   const suite::ResultFolder folder(arguments.text("out"), jobs);
   const bool verbose = arguments.has("verbose");
   suite::Progress progress(!arguments.has("quiet"));
@@ -40,7 +63,7 @@ SuiteResult run_jobs(const Arguments& arguments, const StudyContext& context) {
 
   const WorkingFolder beside_file(folder_of_file(arguments));
   const suite::LocalRunner runner(context.worker.program, verbose);
-  return suite::Campaign(jobs, folder, runner, cluster ? &*cluster : nullptr, progress).run();
+  return suite::Campaign(jobs, finder, folder, runner, cluster ? &*cluster : nullptr, progress).run();
 }
 
 Job plan(const Arguments& arguments) {

@@ -20,7 +20,7 @@ void ProgressLine::show(std::string_view text) {
   const auto now = Clock::now();
   if (!enabled_ || now < next_draw_) return;
   next_draw_ = now + std::chrono::milliseconds(100);
-  draw(format("{:5.1f} s  {:.68}", to_ms(now - start_) / 1000, printable(text)));
+  draw(format("{:5.1f} s  {:.68}", to_ms(now - start_) / 1000, printable_line(text)));
 }
 
 void ProgressLine::draw(const std::string& text) {

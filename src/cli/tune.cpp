@@ -72,7 +72,7 @@ Job plan(const Arguments& arguments) {
 const Command tune_command{.name = "tune",
                            .operands = "MODEL...",
                            .summary = "Which runtime and settings are fastest while the outputs still agree?",
-                           .options = {"Subject", "Data", "labels", "rtol", "atol", "require", "scores",
+                           .options = {"Subject", "Data", "labels", "label-offset", "rtol", "atol", "require", "scores",
                                        "ignore-output", "time", "timed", "pause", "vary", "margin", "via", "General"},
                            .examples =
                                "  inferometer tune model.onnx\n"

@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <fstream>
 #include <sstream>
 
@@ -69,20 +68,6 @@ std::vector<fs::path> find_files(const fs::path& folder, std::string_view patter
   std::vector<fs::path> paths(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
   globfree(&matches);
   return paths;
-}
-
-ScratchFolder::ScratchFolder() {
-  std::error_code error;
-  std::string name = fs::temp_directory_path(error) / "inferometer-XXXXXX";
-  if (error || mkdtemp(name.data()) == nullptr) {
-    fail(ErrorKind::file, "cannot make a temporary folder: {}. Set TMPDIR", error ? error.message() : system_reason());
-  }
-  path_ = name;
-}
-
-ScratchFolder::~ScratchFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
 }
 
 }  // namespace inferometer

@@ -61,7 +61,7 @@ std::string read_text_or_empty(const fs::path& path);
 /// The paths under `folder` that match a shell pattern, sorted. The folder's own name is taken literally.
 std::vector<fs::path> find_files(const fs::path& folder, std::string_view pattern);
 
-/// A private temporary folder that goes with this object.
+/// A private temporary folder that goes with this object, or with the process if that is killed.
 class ScratchFolder {
  public:
   ScratchFolder();
@@ -73,6 +73,8 @@ class ScratchFolder {
 
  private:
   fs::path path_;
+  Descriptor lifeline_;  ///< The sweeper, a process that outlives a kill, removes the folder when this closes.
+  int sweeper_ = 0;
 };
 
 }  // namespace inferometer

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "core/errors.hpp"
+#include "core/streams.hpp"
 
 namespace inferometer {
 namespace {
@@ -38,11 +39,25 @@ class SignalsHeld {
 };
 
 Descriptor nameless_file(const fs::path& folder) {
+  Descriptor file(open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666));
+  if (file.get() >= 0) return file;
+  // NFS and FAT cannot make a file without a name.
   const SignalsHeld held;
   std::string name = folder / ".inferometer-XXXXXX";
-  Descriptor file(mkostemp(name.data(), O_CLOEXEC));
+  file = Descriptor(mkostemp(name.data(), O_CLOEXEC));
   if (file.get() >= 0) unlink(name.c_str());
   return file;
+}
+
+bool give_name(const Descriptor& file, const fs::path& name) {
+  return linkat(AT_FDCWD, descriptor_path(file.get()).c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+}
+
+/// All that we open ourselves is closed on exec, so any other descriptor is the caller's.
+bool is_inherited_for_writing(int descriptor) {
+  const bool is_so = fcntl(descriptor, F_GETFD) == 0 && (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY;
+  if (!is_so) errno = EBADF;
+  return is_so;
 }
 
 }  // namespace
@@ -50,15 +65,16 @@ Descriptor nameless_file(const fs::path& folder) {
 OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
   std::error_code ignored;
   const fs::file_status status = fs::status(path_, ignored);
-  const bool stream = path_ == "-" || path_ == "/dev/stdout" || fs::is_other(status);
-  if (!stream) {
+  const auto stream = stream_behind(path_);
+  if (stream && stream->is_ours && !is_inherited_for_writing(stream->descriptor)) fail_to_write();
+  if (!stream && !fs::is_other(status)) {
     if (fs::is_directory(status) || !path_.has_filename()) {
       fail(ErrorKind::file, "cannot write '{}': expected a file's name, found a folder's", path_.string());
     }
-    target_ = fs::weakly_canonical(fs::absolute(path_), ignored);
+    target_ = final_target(path_);
     if (fs::exists(status) && access(target_.c_str(), W_OK) != 0) fail_to_write();
   }
-  spool_ = nameless_file(stream ? fs::temp_directory_path(ignored) : target_.parent_path());
+  spool_ = nameless_file(target_.empty() ? fs::temp_directory_path(ignored) : target_.parent_path());
   if (spool_.get() < 0) fail_to_write();
 }
 
@@ -67,17 +83,26 @@ void OutputFile::write(Bytes bytes) {
 }
 
 void OutputFile::commit() {
-  if (path_ == "-" || path_ == "/dev/stdout") return copy_to(STDOUT_FILENO);
-  if (target_.empty()) return copy_to(Descriptor(open(path_.c_str(), O_WRONLY | O_CLOEXEC)).get());
+  if (target_.empty()) {
+    if (const auto stream = stream_behind(path_); stream && stream->is_ours) return copy_to(stream->descriptor);
+    return copy_to(Descriptor(open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)).get());
+  }
+  if (give_name(spool_, target_)) return;
 
+  // Only a rename replaces a file at once, so the whole file has a temporary name between two calls.
   const SignalsHeld held;
   const fs::path temporary = target_.parent_path() / format(".inferometer-{}", gettid());
-  try {
-    const Descriptor file(open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666));
-    if (file.get() < 0) fail_to_write();
-    // A private file stays private when it is replaced.
+  const auto keep_private = [&](const Descriptor& file) {
     if (struct stat old{}; stat(target_.c_str(), &old) == 0) fchmod(file.get(), old.st_mode & 0777);
-    copy_to(file.get());
+  };
+  try {
+    keep_private(spool_);
+    if (!give_name(spool_, temporary)) {
+      const Descriptor file(open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666));
+      if (file.get() < 0) fail_to_write();
+      keep_private(file);
+      copy_to(file.get());
+    }
     if (rename(temporary.c_str(), target_.c_str()) != 0) fail_to_write();
   } catch (const Error&) {
     unlink(temporary.c_str());
@@ -86,6 +111,11 @@ void OutputFile::commit() {
 }
 
 void OutputFile::copy_to(int destination) const {
+  if (isatty(destination) != 0) {
+    const MappedFile content(descriptor_path(spool_.get()));
+    if (!write_all(destination, as_bytes(printable(as_text(content.bytes()))))) fail_to_write();
+    return;
+  }
   std::vector<std::byte> chunk(1 << 16);
   off_t offset = 0;
   while (const ssize_t count = pread(spool_.get(), chunk.data(), chunk.size(), offset)) {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,11 @@ struct Host {
   int usable_cpus = 0;
   std::string governor;  ///< Empty where the kernel does not set the frequency.
   std::vector<CoreKind> core_kinds;
+  std::string allowed_cpus;                      ///< "0-3"
+  std::map<std::string, std::string> libraries;  ///< The digest of each that a worker had loaded, by its path.
+
+  /// Adds those that it lacks. One that cannot be read has an empty digest.
+  void add_libraries(std::span<const std::string> paths);
 };
 
 struct Failure {

@@ -47,6 +47,15 @@ bool fits(const TensorInfo& declared, std::span<const std::int64_t> shape) {
   return !declared.rank_known || std::ranges::equal(declared.shape, shape, allows);
 }
 
+std::vector<std::int64_t> row_widths(std::span<const std::int64_t> shape) {
+  std::vector<std::int64_t> widths;
+  for (std::size_t axes = 1; axes <= shape.size() && shape[shape.size() - axes] != open_size; ++axes) {
+    const auto width = static_cast<std::int64_t>(element_count(shape.last(axes)));
+    if (widths.empty() || widths.back() != width) widths.push_back(width);
+  }
+  return widths;
+}
+
 TensorInfo as_held(TensorInfo declared, const Tensor& tensor) {
   declared.dtype = tensor.dtype();
   declared.shape = tensor.shape();

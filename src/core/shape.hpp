@@ -21,6 +21,10 @@ bool is_fixed(const TensorInfo& info);
 /// Whether the shape has the declared rank and fixed sizes.
 bool fits(const TensorInfo& declared, std::span<const std::int64_t> shape);
 
+/// The widths that a table of this shape may have, rising: the last axis, the last two together, and so on, as far as
+/// their sizes are known.
+std::vector<std::int64_t> row_widths(std::span<const std::int64_t> shape);
+
 /// What is declared, with the type and shape that this tensor has.
 TensorInfo as_held(TensorInfo declared, const Tensor& tensor);
 

@@ -25,6 +25,15 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+/// Of the UTF-8 sequence at the start, or 1 if there is none.
+std::size_t letter_size(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text[0]);
+  const std::size_t size = lead < 0xc2 || lead > 0xf4 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+  const bool is_whole = size <= text.size() &&
+                        std::ranges::all_of(text.substr(1, size - 1), [](char byte) { return (byte & 0xc0) == 0x80; });
+  return is_whole ? size : 1;
+}
+
 }  // namespace
 
 std::string format_arguments(fmt::string_view pattern, fmt::format_args arguments) {
@@ -110,15 +119,22 @@ std::string did_you_mean(std::string_view word, std::span<const std::string> can
 
 std::string printable(std::string_view text) {
   std::string safe;
-  for (const char letter : text) {
-    const auto code = static_cast<unsigned char>(letter);
-    if ((code < ' ' && letter != '\n' && letter != '\t') || code == 0x7f) {
+  while (!text.empty()) {
+    const std::string_view letter = text.substr(0, letter_size(text));
+    text.remove_prefix(letter.size());
+    const auto code = static_cast<unsigned char>(letter.back());
+    const bool is_one_code = letter.size() == 1 || letter.front() == '\xc2';
+    if (is_one_code && ((code < ' ' && code != '\n' && code != '\t') || (code >= 0x7f && code < 0xa0))) {
       safe += format("\\x{:02x}", code);
     } else {
       safe += letter;
     }
   }
   return safe;
+}
+
+std::string printable_line(std::string_view text) {
+  return replaced(replaced(printable(text), "\n", "\\x0a"), "\t", "\\x09");
 }
 
 }  // namespace inferometer

@@ -43,8 +43,11 @@ std::string count_of(std::uint64_t count, std::string_view noun, std::string_vie
 /// " Did you mean 'x'?" if a candidate is within a few edits of `word`, else nothing.
 std::string did_you_mean(std::string_view word, std::span<const std::string> candidates);
 
-/// The text with control characters written as escapes, so that it cannot drive a terminal. Line ends stay.
+/// The text with control characters written as escapes, so that it cannot drive a terminal. That includes
+/// the C1 controls, in UTF-8 or as bare bytes. Line ends and tabs stay.
 std::string printable(std::string_view text);
+/// The same for a name, in which line ends and tabs are escaped too.
+std::string printable_line(std::string_view text);
 
 /// The number that is the whole of `text`.
 template <class Number>

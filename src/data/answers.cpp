@@ -6,6 +6,9 @@
 #include "core/errors.hpp"
 #include "core/shape.hpp"
 #include "data/convert.hpp"
+#include "data/labels.hpp"
+#include "data/table_shapes.hpp"
+#include "data/whole_numbers.hpp"
 
 namespace inferometer {
 namespace {
@@ -17,7 +20,7 @@ bool has_name(std::span<const TensorInfo> tensors, const std::string& name) {
 /// One case's share of an array that holds several.
 Shape share_of(const Array& array, std::size_t cases) {
   const auto count = static_cast<std::int64_t>(cases);
-  const bool shapeless = array.form == Array::Form::raw || array.form == Array::Form::table;
+  const bool shapeless = array.is_shapeless();
   if (!array.shape.empty() && array.shape[0] % count == 0 && (shapeless || array.shape[0] == count)) {
     Shape shape = array.shape;
     shape[0] /= count;
@@ -34,6 +37,7 @@ ExpectedSeries::ExpectedSeries(FileArgument argument, Listing listing, const Dat
     : argument_(std::move(argument)), listing_(std::move(listing)), target_(&target), cases_(cases) {
   if (listing_.case_names.empty()) {
     whole_ = select(listing_.members(0));
+    for (Array& array : whole_) array = with_rows_settled(std::move(array), cases);
   } else if (listing_.case_names.size() != cases) {
     fail(ErrorKind::file, "{}: expected outputs for {}, found {}", argument_.path.string(), count_of(cases, "case"),
          listing_.case_names.size());
@@ -45,8 +49,9 @@ std::vector<Array> ExpectedSeries::at(std::size_t index) const {
   const bool one_set = listing_.case_names.empty();
   std::vector<Array> arrays = one_set ? whole_ : select(listing_.members(index));
   for (Array& array : arrays) {
+    if (!one_set) array = with_rows_settled(std::move(array), 1);
     if (one_set && cases_ > 1) array = array.piece(index, share_of(array, cases_));
-    if (array.form == Array::Form::raw) array = with_type(array);
+    array = array.form == Array::Form::raw ? with_type(array) : as_stored_or_real(std::move(array));
   }
   return arrays;
 }
@@ -102,44 +107,42 @@ Array ExpectedSeries::with_type(const Array& raw) const {
   };
   return {.name = output->name,
           .origin = raw.origin,
-          .form = Array::Form::table,
+          .form = Array::Form::list,
           .dtype = output->dtype,
           .shape = shape,
           .read_part = read};
 }
 
-bool is_labels_name(std::string_view name) { return name == "labels" || name == "label"; }
-
-Labels::Labels(const fs::path& path, std::size_t cases) {
-  const std::vector<Member> members = open_data_file(path);
-  const auto member =
-      members.size() == 1 ? members.begin() : std::ranges::find_if(members, is_labels_name, &Member::name);
-  if (member == members.end()) {
-    fail(ErrorKind::file, "{}: expected one array, or one named 'labels', found: {}", path.string(),
-         printable(join(names_of(members))));
+Array ExpectedSeries::with_rows_settled(Array array, std::size_t cases) const {
+  array = with_first_row_settled(std::move(array), [&](const Array& table) {
+    return table.shape[0] % cases == 0 && std::ranges::any_of(target_->outputs, [&](const TensorInfo& output) {
+             return !is_fixed(output) || element_count(output.shape) * cases == table.size();
+           });
+  });
+  if (array.form == Array::Form::table && std::ranges::count(array.shape, 1) != 0) {
+    array.form = Array::Form::list;
+    array.shape = {static_cast<std::int64_t>(array.size())};
   }
-  array_ = member->open();
-  std::size_t each = 1;
-  if (array_.form == Array::Form::raw) {
-    raw_width_ = array_.size() / cases;
-    if (raw_width_ == 4 || raw_width_ == 8) each = raw_width_;
-  }
-  if (array_.size() != cases * each) {
-    fail(ErrorKind::file, "{}: expected one class number for each of {}, found {}{}", array_.origin,
-         count_of(cases, "case"), describe(array_),
-         cases == 1 ? ". For many inferences, give their data with --cases" : "");
-  }
-  at(0);
+  return array;
 }
 
-std::int64_t Labels::at(std::size_t index) const {
-  return with_context(format("{}, the label of case {}", array_.origin, index), [&] {
-    Tensor tensor = array_.piece(index, {raw_width_ > 1 ? static_cast<std::int64_t>(raw_width_) : 1}).read();
-    if (raw_width_ > 1) tensor.reset(raw_width_ == 4 ? DType::int32 : DType::int64, Shape{1});
-    const std::int64_t label = convert_exactly(std::move(tensor), DType::int64).values<std::int64_t>()[0];
-    if (label < 0) fail(ErrorKind::file, "expected a class number from 0, found {}", label);
-    return label;
+// Expected integers are a quantised output's stored values, and floats are real ones.
+Array ExpectedSeries::as_stored_or_real(Array text) const {
+  const std::vector<TensorInfo>& outputs = target_->outputs;
+  auto output = std::ranges::find(outputs, text.name, &TensorInfo::name);
+  if (output == outputs.end()) {
+    output = std::ranges::find_if(
+        outputs, [&](const TensorInfo& info) { return !is_fixed(info) || element_count(info.shape) == text.size(); });
+  }
+  if (!text.whole_numbers || output == outputs.end() || !output->quantization) return text;
+  const bool is_stored = with_context(text.origin, [&] {
+    return are_stored_values(*text.whole_numbers, *output, "For real values, save them as float32");
   });
+  text.dtype = is_stored ? DType::int64 : DType::float64;
+  text.read_part = [read = text.read_part, dtype = text.dtype](std::size_t first, const Shape& shape) {
+    return convert_exactly(read(first, shape), dtype);
+  };
+  return text;
 }
 
 }  // namespace inferometer

@@ -19,7 +19,9 @@ class ExpectedSeries {
 
  private:
   std::vector<Array> select(const std::vector<Member>& members) const;
+  Array with_rows_settled(Array array, std::size_t cases) const;
   Array with_type(const Array& raw) const;
+  Array as_stored_or_real(Array text) const;
 
   FileArgument argument_;
   Listing listing_;
@@ -27,20 +29,5 @@ class ExpectedSeries {
   std::size_t cases_;
   std::vector<Array> whole_;  ///< If the listing is one set.
 };
-
-/// The class of each case.
-class Labels {
- public:
-  Labels(const fs::path& path, std::size_t cases);
-
-  std::int64_t at(std::size_t index) const;
-
- private:
-  Array array_;
-  std::size_t raw_width_ = 0;
-};
-
-/// Whether an array of this name holds labels, in a file that holds other arrays too.
-bool is_labels_name(std::string_view name);
 
 }  // namespace inferometer

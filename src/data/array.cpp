@@ -37,9 +37,13 @@ Tensor read_raw_as(const Array& raw, DType dtype, const Shape& shape) {
 
 std::string describe(const Array& array) {
   if (array.form == Array::Form::raw) return count_of(array.size(), "byte");
-  if (array.form != Array::Form::table) return describe(array.dtype, array.shape);
+  if (array.form == Array::Form::sound) {
+    return format("{} in {}", count_of(array.shape[1], "sample"), count_of(array.shape[0], "channel"));
+  }
+  if (!array.is_shapeless()) return describe(array.dtype, array.shape);
   const std::string values = count_of(array.size(), array.dtype == DType::string ? "line" : "value");
-  return array.shape.size() == 2 ? format("{} in {} rows of {}", values, array.shape[0], array.shape[1]) : values;
+  if (array.form == Array::Form::list) return values;
+  return format("{} in {} of {}", values, count_of(array.shape[0], "row"), array.shape[1]);
 }
 
 Array array_at(ReadAt read, std::uint64_t offset, DType dtype, Shape shape) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "core/byte_source.hpp"
@@ -14,9 +15,19 @@ struct Array {
   enum class Form {
     typed,    ///< A type and a shape.
     written,  ///< A shape. The numbers are text, and are int64 if all are written as whole numbers, else float64.
-    table,    ///< Values with no shape: a list, or rows and columns. Numbers in text are typed as above.
+    table,    ///< Rows and columns, even if there is only one of either. The numbers are typed as above.
+    list,     ///< Values with no shape, typed likewise.
     raw,      ///< Nothing: this is a list of bytes.
-    image,    ///< uint8 pixels as height, width and RGB.
+    image,    ///< uint8 or uint16 pixels as height, width and RGB.
+    sound,    ///< float32 samples as channels and time.
+  };
+
+  /// A table's first row of 0, 1, 2 and so on may be the header that pandas gives to columns with no names.
+  enum class FirstRow { values, likely_values, doubtful, likely_header };
+
+  struct Bounds {
+    double low = 0;
+    double high = 0;
   };
 
   std::string name;    ///< Empty if the file gives none.
@@ -26,8 +37,13 @@ struct Array {
   Shape shape;
   /// Gives the elements from `first` on, in row-major order, as a tensor of this shape. Fastest in rising order.
   std::function<Tensor(std::size_t first, const Shape& shape)> read_part;
+  FirstRow first_row = FirstRow::values;
+  /// Of all the numbers of a table or a JSON array, if all are whole, however they are written.
+  std::optional<Bounds> whole_numbers;
+  int sample_rate = 0;
 
   std::size_t size() const;
+  bool is_shapeless() const { return form == Form::table || form == Form::list || form == Form::raw; }
   Tensor read() const { return read_part(0, shape); }
   /// Piece `index` of those of this shape that the array divides into.
   Array piece(std::size_t index, const Shape& piece_shape) const;

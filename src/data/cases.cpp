@@ -11,6 +11,8 @@
 #include "data/fit.hpp"
 #include "data/generated_inputs.hpp"
 #include "data/input_series.hpp"
+#include "data/labels.hpp"
+#include "data/survey.hpp"
 
 namespace inferometer {
 namespace {
@@ -103,6 +105,8 @@ class Cases::State {
     if (settings.inputs.empty() && settings.cases.empty() && settings.literals.empty()) open_defaults(settings);
     if (settings.skip_answers || batch_) expected.clear();
     open_answers(settings);
+    open_labels(settings);
+    survey_folders(*settings.surveyed);
     first_inputs_ = load_inputs(0);
     if (!target_.open_sizes_are_one) guessed_sizes = generated_.guesses();
     fitter_.refuse_idle_settings();
@@ -119,7 +123,7 @@ class Cases::State {
     for (const auto& series : expected) {
       for (const Array& array : series.at(index)) {
         Tensor tensor = with_context(array.origin, [&] { return array.read(); });
-        loaded.expected.push_back({array.name, std::move(tensor), array.form != Array::Form::table});
+        loaded.expected.push_back({array.name, std::move(tensor), !array.is_shapeless()});
       }
     }
     if (labels) loaded.label = labels->at(index);
@@ -198,7 +202,9 @@ class Cases::State {
         constant_.emplace_back(file, list_data(file, input_side(), 1), inputs_, Holds::one_case);
         continue;
       }
-      Listing listing = list_data(file, input_side(), std::nullopt, settings.labels);
+      Listing listing = settings.labels == class_folders ? list_class_folders(file, input_side())
+                                                         : list_data(file, input_side(), std::nullopt, settings.labels);
+      if (!is_collection()) classes_ = listing.classes;
       const bool has_answers = listing.is_test_data && arguments.size() == 1 && !file.named && settings.expect.empty();
       add_cases({file, std::move(listing), inputs_, Holds::many_cases});
       if (has_answers) add_answers_if_any(file.path, list_data(file, output_side(), size));
@@ -270,12 +276,41 @@ class Cases::State {
       if (series.at(0).empty()) fail(ErrorKind::file, "{}: expected outputs, found none", file.path.string());
       expected.emplace_back(std::move(series), case_names());
     }
-    if (settings.labels.empty()) return;
+  }
+
+  void open_labels(const DataSettings& settings) {
+    if (settings.labels.empty()) {
+      if (settings.label_offset) fail(ErrorKind::usage, "--label-offset has no effect without --labels");
+      return;
+    }
     if (constant_.empty() && varying_.empty()) {
       fail(ErrorKind::usage,
            "--labels would be scored against generated inputs. Give the data with --cases or --input");
     }
-    labels.emplace(settings.labels, size);
+    const std::int64_t offset = settings.label_offset.value_or(0);
+    if (settings.labels != class_folders) {
+      const Names lone_file{is_collection() ? varying_[0].series().path() : constant_[0].path()};
+      labels = Labels::from_file(settings.labels, size, size == 1 && case_names().empty() ? lone_file : case_names(),
+                                 offset);
+    } else if (settings.cases.empty()) {
+      fail(ErrorKind::usage, "--labels folders takes the classes from the subfolders of --cases. Give that folder");
+    } else {
+      labels = Labels::from_folders(classes_, case_names(), offset);
+    }
+  }
+
+  void survey_folders(std::set<fs::path>& surveyed) {
+    for (const auto& paired : varying_) {
+      const InputSeries& series = paired.series();
+      if (is_unasked || !fs::is_directory(series.path()) || surveyed.contains(series.path())) continue;
+      survey(series, [&](const InputArray& given) {
+        // Fitting what does not fit gives the words for it.
+        if (!data_resizes_ && !shape_fits(given.array, inputs_[given.position])) {
+          fitter_.fit(given.array, inputs_[given.position], notices);
+        }
+      });
+      surveyed.insert(series.path());
+    }
   }
 
   std::vector<FedInput> load_inputs(std::size_t index, std::size_t variant = 0) {
@@ -323,6 +358,7 @@ class Cases::State {
   InputSet literals_;
   std::vector<InputSeries> constant_;
   std::vector<Paired<InputSeries>> varying_;
+  Names classes_;                                              ///< The subfolders of the first --cases.
   std::shared_ptr<const std::vector<EmbeddedCase>> embedded_;  ///< While their tolerances apply.
   std::optional<bool> shapes_vary_;
   std::set<std::string> tried_sizes_;
@@ -343,6 +379,7 @@ std::string Cases::guessed_sizes() const { return state_->guessed_sizes; }
 bool Cases::try_other_sizes() { return state_->try_other_sizes(); }
 bool Cases::has_expected() const { return !state_->expected.empty(); }
 bool Cases::has_labels() const { return state_->labels.has_value(); }
+LabelAudit Cases::label_audit() const { return state_->labels ? state_->labels->audit() : LabelAudit(); }
 Case Cases::load(std::size_t index, bool with_answers) { return state_->load(index, with_answers); }
 std::size_t Cases::variant_count() const { return state_->has_variants ? GeneratedInputs::variants : 0; }
 Case Cases::load_variant(std::size_t index) { return state_->load_variant(index); }

@@ -4,11 +4,13 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "core/feed.hpp"
 #include "core/files.hpp"
+#include "data/label_audit.hpp"
 #include "inferometer/error.hpp"
 
 namespace inferometer {
@@ -19,6 +21,9 @@ struct Habit {
   double high = 0;
   bool counting = false;  ///< Whole numbers in order, starting over after `high`.
 };
+
+/// The value of --labels that names no file.
+inline constexpr std::string_view class_folders = "folders";
 
 /// The data options as typed. "[NAME=]VALUE" is split later, because only the model's names can settle it.
 struct DataSettings {
@@ -33,12 +38,17 @@ struct DataSettings {
   std::optional<std::int64_t> batch;  ///< Every input is repeated or cut to this first size.
   bool skip_answers = false;          ///< Expected outputs that come with the model are left out.
   std::uint64_t seed = 0;
-  bool seed_has_other_use = false;  ///< It also draws the order of the cases, or arrivals.
-  std::string layout;               ///< "", "nchw" or "nhwc"
+  bool seed_has_other_use = false;     ///< It also draws the order of the cases, or arrivals.
+  std::string layout;                  ///< "", "nchw" or "nhwc"
+  std::optional<std::int64_t> resize;  ///< An image's shorter side, before its centre is cropped.
+  std::string channel_order;           ///< "", "rgb" or "bgr"
   std::vector<double> mean;
   std::vector<double> std;
-  fs::path labels;
+  fs::path labels;  ///< Or `class_folders`.
+  std::optional<std::int64_t> label_offset;
   std::map<DType, Habit> habits;  ///< In place of our default values, except where the model needs certain ones.
+  /// The folders whose files have all been opened. Copies share it, so that many subjects cost one survey.
+  std::shared_ptr<std::set<fs::path>> surveyed = std::make_shared<std::set<fs::path>>();
 };
 
 /// The loaded model that data is fitted to.
@@ -60,6 +70,7 @@ struct FedInput {
   bool generated = false;
   bool random = false;  ///< Generated, and not all of one value that the model or the user called for.
   bool padded = false;  ///< A generated mask that hides some tokens.
+  int sample_rate = 0;  ///< Of sound from a file.
 };
 
 /// One inference.
@@ -90,6 +101,8 @@ class Cases {
   bool shapes_vary() const;
   bool has_expected() const;
   bool has_labels() const;
+  /// For one subject's answers. It must not outlive the cases.
+  LabelAudit label_audit() const;
 
   /// `with_answers` also reads the expected outputs and the label.
   Case load(std::size_t index, bool with_answers = true);

@@ -76,7 +76,10 @@ class Deriver {
     if (count == 1 && mentions(name_, {"use_cache", "use_past"})) {
       return all(settled_.past > 0 ? 1 : 0, settled_.past > 0 ? "the cache is filled" : "the cache is empty");
     }
-    if (count == 1 && is_sample_rate(input_)) return all(usual_sample_rate, "a sample rate");
+    if (count == 1 && is_sample_rate(input_)) {
+      return settled_.sample_rate ? all(*settled_.sample_rate, "the sound's rate")
+                                  : all(usual_sample_rate, "a sample rate");
+    }
     if (const auto sides = picture_size()) return sides;
     if (type.kind == DTypeKind::floating && count <= most_factors && mentions(name_, {"speed", "scale"})) {
       return all(1, "a neutral factor");

@@ -1,6 +1,7 @@
 #include "data/fit.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/dtype.hpp"
@@ -8,6 +9,8 @@
 #include "core/shape.hpp"
 #include "data/formats/numpy_writer.hpp"
 #include "data/picture.hpp"
+#include "data/table_shapes.hpp"
+#include "data/whole_numbers.hpp"
 
 namespace inferometer {
 namespace {
@@ -23,11 +26,17 @@ std::optional<Shape> plain_shape(const Array& array, const TensorInfo& input) {
     const auto shape = is_fixed(input) ? input.shape : shape_for_count(input, array.size() * 8 / bits);
     return shape && byte_count(input.dtype, *shape) == array.size() ? shape : std::nullopt;
   }
+  if (array.form == Form::table) return table_shape(array.shape, input);
   auto aligned = align(array.shape, input);
-  if (aligned || array.form != Form::table) return aligned;
-  // Lines may just wrap a list, but a matrix that is the wrong way round is a mistake.
-  const bool flipped = align({array.shape.rbegin(), array.shape.rend()}, input).has_value();
-  return flipped ? std::nullopt : shape_for_count(input, array.size());
+  return aligned || array.form != Form::list ? aligned : shape_for_count(input, array.size());
+}
+
+/// Channels become neither a batch nor more samples, so several need an axis of exactly their number.
+std::optional<Shape> sound_shape(const Array& sound, const TensorInfo& input, bool channels_last) {
+  const std::int64_t channels = sound.shape[0];
+  if (channels == 1) return align({sound.shape[1]}, input);
+  if (std::ranges::count(input.shape, channels) == 0) return std::nullopt;
+  return align(channels_last ? Shape{sound.shape[1], channels} : sound.shape, input);
 }
 
 /// With one spatial axis, both layouts lead to the same swap.
@@ -62,32 +71,44 @@ Transposition settle_transposition(const Shape& shape, const TensorInfo& input, 
   return layout == Layout::nchw ? *to_nchw : *to_nhwc;
 }
 
+Array first_along_axis(const Array& array) {
+  Shape shape = array.shape;
+  shape[0] = 1;
+  return array.piece(0, shape);
+}
+
 [[noreturn]] void refuse_shape(const Array& array, const TensorInfo& input) {
-  const bool shapeless = array.form == Form::raw || array.form == Form::table;
+  const bool shapeless = array.is_shapeless();
   std::string expected = describe(input);
   if (shapeless && input.byte_size()) {
     expected += format(" ({})", array.form == Form::raw ? count_of(*input.byte_size(), "byte")
                                                         : count_of(element_count(input.shape), "value"));
   }
-  std::string_view remedy;
+  std::string remedy;
   if (array.form == Form::raw && input.dtype == DType::string) {
     remedy = ". Give strings as .npy, .json or .txt";
+  } else if (array.form == Form::sound) {
+    remedy = ". Sound is not cut, padded or mixed down: save it with the length and channels that the input has";
+  } else if (array.form == Form::table && !misfit_of_width(array.shape, input).empty()) {
+    remedy = misfit_of_width(array.shape, input);
   } else if (shapeless && !is_fixed(input)) {
     remedy = ". The file has no shape: give it with --shape";
   } else if (can_swap(array.shape, input)) {
     remedy = ". If the file has its channels at the other end, name the model's layout with --layout";
-  } else if (array.shape.size() > 1 && array.shape[0] > 1 &&
-             shape_fits(array.piece(0, {array.shape.begin() + 1, array.shape.end()}), input)) {
+  } else if (array.shape.size() > 1 && array.shape[0] > 1 && shape_fits(first_along_axis(array), input)) {
     remedy = ". For one inference on each along the first axis, use --cases";
   }
   fail(ErrorKind::file, "expected {}, found {}{}", expected, describe(array), remedy);
 }
 
 /// Whether the array holds the stored values of a quantised input, rather than real ones.
-bool holds_stored_values(const Array& array, DType stored) {
+bool holds_stored_values(const Array& array, const TensorInfo& input) {
   if (array.form == Form::raw) return true;
-  if (array.form == Form::written || array.form == Form::table) return array.dtype == DType::int64;
-  return array.dtype == stored || array.dtype == numpy_type(stored);
+  if (array.whole_numbers && input.quantization) {
+    return are_stored_values(*array.whole_numbers, input, "For real values, add --input-std 1");
+  }
+  if (array.form == Form::written || array.is_shapeless()) return array.dtype == DType::int64;
+  return array.dtype == input.dtype || array.dtype == numpy_type(input.dtype);
 }
 
 /// Token ids and other wide integers are not measurements.
@@ -145,7 +166,11 @@ TensorInfo resized_alike(const Shape& fed, const TensorInfo& from, TensorInfo to
 }  // namespace
 
 Fitter::Fitter(const DataSettings& settings)
-    : layout_(parse_layout(settings.layout)), mean_(settings.mean), std_(settings.std) {
+    : layout_(parse_layout(settings.layout)),
+      resize_(settings.resize),
+      channel_order_(settings.channel_order),
+      mean_(settings.mean),
+      std_(settings.std) {
   for (const double mean : mean_) {
     if (!std::isfinite(mean)) fail(ErrorKind::usage, "--input-mean: expected a finite number, found {}", mean);
   }
@@ -168,23 +193,34 @@ FedInput Fitter::fit(const Array& array, const TensorInfo& input, std::vector<No
     if ((!mean_.empty() || !std_.empty()) && takes_normalisation(input)) {
       conversion.normalise = normalisation_for(tensor.shape(), steps);
     }
-    if (conversion.normalise || !holds_stored_values(array, input.dtype)) {
+    if (conversion.normalise || !holds_stored_values(array, input)) {
       conversion.quantize = input.quantization;
     } else if (input.quantization) {
       steps.emplace_back("as stored values");
     }
     if (array.form == Form::typed) tell_type_change(array.dtype, conversion, steps);
     tensor = convert_and_tell(std::move(tensor), conversion, input, steps, notices);
-    return FedInput{input.name, std::move(tensor), join(steps)};
+    return FedInput{
+        .name = input.name, .tensor = std::move(tensor), .source = join(steps), .sample_rate = array.sample_rate};
   });
 }
 
 Tensor Fitter::read_in_shape(const Array& array, const TensorInfo& input, Steps& steps) {
   if (array.form == Form::image) {
-    FittedPicture picture = fit_picture(array.read(), input, layout_);
+    FittedPicture picture = fit_picture(array.read(), input, {layout_, resize_, channel_order_ == "bgr"});
+    resized_ |= picture.is_framed;
+    coloured_ |= picture.has_colours;
     layout_used_ |= picture.layout != Layout::unknown;
     steps.insert(steps.end(), picture.steps.begin(), picture.steps.end());
     return std::move(picture.pixels);
+  }
+  if (array.form == Form::sound) {
+    if (const auto shape = sound_shape(array, input, false)) return array.read_part(0, *shape);
+    const auto shape = sound_shape(array, input, true);
+    if (!shape) refuse_shape(array, input);
+    Tensor samples = transposed(array.read(), std::array{1, 0});
+    samples.reset(samples.dtype(), *shape);
+    return samples;
   }
   if (const auto shape = plain_shape(array, input)) {
     if (array.form != Form::raw) return array.read_part(0, *shape);
@@ -221,6 +257,13 @@ void Fitter::refuse_idle_settings() const {
          "--input-mean and --input-std have no effect here: they apply to --input and --cases files for float, 8-bit "
          "and quantised inputs. For generated values, use --range");
   }
+  if (resize_ && !resized_) {
+    fail(ErrorKind::usage,
+         "--resize has no effect here: it applies to image files, for an input with a height and a width");
+  }
+  if (!channel_order_.empty() && !coloured_) {
+    fail(ErrorKind::usage, "--channel-order has no effect here: it applies to image files, for an input of 3 channels");
+  }
   if (layout_ != Layout::unknown && !layout_used_) {
     fail(ErrorKind::usage,
          "--layout has no effect here: it names the layout of the model's input, for an image, for data whose shape "
@@ -229,6 +272,7 @@ void Fitter::refuse_idle_settings() const {
 }
 
 bool shape_fits(const Array& array, const TensorInfo& input) {
+  if (array.form == Form::sound) return sound_shape(array, input, false) || sound_shape(array, input, true);
   return array.form == Form::image || plain_shape(array, input) || can_transpose(array.shape, input);
 }
 

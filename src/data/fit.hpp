@@ -28,9 +28,13 @@ class Fitter {
   Normalisation normalisation_for(const Shape& shape, Steps& steps);
 
   Layout layout_;
+  std::optional<std::int64_t> resize_;
+  std::string channel_order_;
   std::vector<double> mean_;
   std::vector<double> std_;
   bool layout_used_ = false;
+  bool resized_ = false;
+  bool coloured_ = false;
   bool normalised_ = false;
 };
 

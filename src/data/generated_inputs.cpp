@@ -23,7 +23,10 @@ std::vector<FedInput> GeneratedInputs::complete(std::vector<std::optional<FedInp
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     if (fed[i] || inputs_[i].rank_known) known[i] = fed[i] ? fed[i]->tensor.shape() : inputs_[i].shape;
   }
-  const SettledSizes settled = sizes_.settle(known, rung_);
+  SettledSizes settled = sizes_.settle(known, rung_);
+  for (const auto& each : fed) {
+    if (each && each->sample_rate != 0) settled.sample_rate = each->sample_rate;
+  }
   guesses_ = settled.guesses;
   if (!guesses_.empty()) {
     add_notice(notices, {"open_size", format("the model leaves sizes open, and the figures are for {}. Give your own "

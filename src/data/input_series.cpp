@@ -4,9 +4,10 @@
 
 #include "core/errors.hpp"
 #include "core/shape.hpp"
-#include "data/answers.hpp"
 #include "data/fit.hpp"
+#include "data/labels.hpp"
 #include "data/limits.hpp"
+#include "data/table_shapes.hpp"
 
 namespace inferometer {
 namespace {
@@ -25,28 +26,31 @@ struct Division {
 };
 
 /// Bytes or numbers with no shape of their own.
-Division divide_list(const Array& array, TensorInfo input) {
+Division divide_list(const Array& array, const TensorInfo& declared) {
   const bool raw = array.form == Array::Form::raw;
-  const bool has_rows = array.shape.size() == 2;
-  if (input.shape.size() > 1 && input.shape.front() == open_size) input.shape.front() = 1;
+  const bool is_table = array.form == Array::Form::table;
+  const TensorInfo input = as_single(declared);
+  if (const auto piece = is_table ? table_piece(array.shape, input) : std::nullopt) {
+    return {array.size() / element_count(*piece), *piece};
+  }
   if (!is_fixed(input) || (raw && input.dtype == DType::string)) {
-    if (has_rows) return {static_cast<std::size_t>(array.shape[0]), {array.shape[1]}};
     fail(ErrorKind::file, "{}: cannot tell where a case ends, as input '{}' is {}. Give its shape with --shape",
          array.origin, input.name, describe(input));
   }
   const auto each = static_cast<std::int64_t>(raw ? *input.byte_size() : element_count(input.shape));
-  if (each == 0 || array.size() % each != 0 || (has_rows && each % array.shape[1] != 0)) {
-    fail(ErrorKind::file, "{}: each case of input '{}' is {}, or {}, but the file has {}", array.origin, input.name,
-         describe(input), count_of(each, raw ? "byte" : "value"), describe(array));
+  if (is_table || each == 0 || array.size() % each != 0) {
+    fail(ErrorKind::file, "{}: each case of input '{}' is {}, or {}, but the file has {}{}", array.origin, input.name,
+         describe(input), count_of(each, raw ? "byte" : "value"), describe(array),
+         is_table ? misfit_of_width(array.shape, input) : "");
   }
-  const bool several_rows = has_rows && each > array.shape[1];
-  return {array.size() / each, several_rows ? Shape{each / array.shape[1], array.shape[1]} : Shape{each}};
+  return {array.size() / each, Shape{each}};
 }
 
 /// Along the first axis. An array that fits only as a whole is one case.
 Division divide(const Array& array, const TensorInfo& input) {
-  if (array.form == Array::Form::raw || array.form == Array::Form::table) return divide_list(array, input);
-  if (array.form == Array::Form::image || array.shape.empty()) return {1, array.shape};
+  if (array.is_shapeless()) return divide_list(array, input);
+  if (array.form == Array::Form::image || array.form == Array::Form::sound || array.shape.empty())
+    return {1, array.shape};
   const Shape rest(array.shape.begin() + 1, array.shape.end());
   if (shape_fits(array.piece(0, rest), input)) return {static_cast<std::size_t>(array.shape[0]), rest};
   if (shape_fits(array, input)) return {1, array.shape};
@@ -68,8 +72,9 @@ InputSeries::InputSeries(FileArgument argument, Listing listing, std::span<const
     }
     return;
   }
-  whole_ = bind(listing_.members(0));
-  if (holds == Holds::one_case || listing_.is_test_data) return;
+  if (listing_.is_test_data) holds = Holds::one_case;
+  whole_ = open(0, holds);
+  if (holds == Holds::one_case) return;
   for (const auto& [position, array] : whole_.arrays) {
     const Division division = divide(array, inputs_[position]);
     if (division.count == 0) fail(ErrorKind::file, "{}: {} holds no cases", array.origin, describe(array));
@@ -87,7 +92,7 @@ InputSeries::InputSeries(FileArgument argument, Listing listing, std::span<const
 }
 
 InputSet InputSeries::at(std::size_t index) const {
-  if (!listing_.case_names.empty()) return bind(listing_.members(index));
+  if (!listing_.case_names.empty()) return open(index, Holds::one_case);
   InputSet set = whole_;
   for (std::size_t i = 0; i < piece_shapes_.size(); ++i) {
     Array& array = set.arrays[i].array;
@@ -114,6 +119,18 @@ bool InputSeries::shapes_vary(bool resizes) const {
     if (free_shapes(index) != first) return true;
   }
   return false;
+}
+
+InputSet InputSeries::open(std::size_t index, Holds holds) const {
+  InputSet set = bind(listing_.members(index));
+  for (InputArray& given : set.arrays) {
+    const TensorInfo& input = inputs_[given.position];
+    given.array = with_first_row_settled(std::move(given.array), [&](const Array& table) {
+      return holds == Holds::one_case ? shape_fits(table, input)
+                                      : table_piece(table.shape, as_single(input)).has_value();
+    });
+  }
+  return set;
 }
 
 InputSet InputSeries::bind(std::vector<Member> members) const {

@@ -33,6 +33,7 @@ class InputSeries {
   bool shapes_vary(bool resizes) const;
 
  private:
+  InputSet open(std::size_t index, Holds holds) const;
   InputSet bind(std::vector<Member> members) const;
 
   FileArgument argument_;

@@ -77,6 +77,11 @@ std::optional<Shape> align(const Shape& data, const TensorInfo& input) {
   return spread(sizes, pattern);
 }
 
+TensorInfo as_single(TensorInfo input) {
+  if (input.shape.size() > 1 && input.shape.front() == open_size) input.shape.front() = 1;
+  return input;
+}
+
 std::optional<Shape> shape_for_count(const TensorInfo& input, std::size_t count) {
   if (!input.rank_known) return Shape{static_cast<std::int64_t>(count)};
   Shape shape = input.shape;

@@ -27,6 +27,9 @@ bool matches(const Shape& shape, const Shape& pattern);
 /// The shape that the data has as the input, if only axes of size 1 need to come and go.
 std::optional<Shape> align(const Shape& data, const TensorInfo& input);
 
+/// The input with an open batch set to 1.
+TensorInfo as_single(TensorInfo input);
+
 /// The input's shape when it holds `count` elements. A leading open size is 1 if there is one other.
 std::optional<Shape> shape_for_count(const TensorInfo& input, std::size_t count);
 

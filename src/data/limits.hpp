@@ -15,6 +15,7 @@ inline constexpr int image_pixels = 64'000'000;
 inline constexpr int jpeg_scans = 100;
 inline constexpr std::size_t json_bytes = 64'000'000;
 inline constexpr int json_depth = 34;
+inline constexpr int folder_depth = 8;
 /// Cases with no elements take no room in a file, but they take time.
 inline constexpr std::size_t empty_cases = 1'000'000;
 

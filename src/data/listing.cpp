@@ -7,35 +7,15 @@
 #include "core/shape.hpp"
 #include "core/tensor_names.hpp"
 #include "data/file_names.hpp"
+#include "data/folder.hpp"
+#include "data/labels.hpp"
 
 namespace inferometer {
 namespace {
 
 using Names = std::vector<std::string>;
 
-struct Folder {
-  Names files;
-  Names folders;
-};
-
 std::string stem_of(const std::string& file) { return file.substr(0, file.rfind('.')); }
-
-/// In natural order, without hidden files.
-Folder read_folder(const fs::path& path, const fs::path& skipped = {}) {
-  Folder folder;
-  std::error_code error;
-  for (fs::directory_iterator entry(path, error), end; !error && entry != end; entry.increment(error)) {
-    std::error_code ignored;
-    std::string name = entry->path().filename();
-    if (name.starts_with('.') || name == "Thumbs.db" || name == "desktop.ini") continue;
-    if (name == skipped.filename() && fs::equivalent(entry->path(), skipped, ignored)) continue;
-    (entry->is_directory(ignored) ? folder.folders : folder.files).push_back(std::move(name));
-  }
-  if (error) fail(ErrorKind::file, "cannot read {}: {}", path.string(), error.message());
-  std::ranges::sort(folder.files, natural_less);
-  std::ranges::sort(folder.folders, natural_less);
-  return folder;
-}
 
 bool has_name(Side side, const std::string& name) {
   return std::ranges::find(side.tensors, name, &TensorInfo::name) != side.tensors.end();
@@ -124,6 +104,20 @@ Listing list_subfolders(const fs::path& path, Names folders, Side side) {
   return listing;
 }
 
+/// Whether the subfolders group cases, as classes do, rather than being one case each.
+bool are_groups(const fs::path& path, const Names& folders, Side side, std::size_t wanted) {
+  if (side.role != "input" || wanted != 1) return false;
+  for (const std::string& name : folders) {
+    const Folder folder = read_folder(path / name);
+    const auto names_a_tensor = [&](const std::string& file) {
+      return tensor_of_file(file, side) != nullptr || is_labels_name(stem_of(file));
+    };
+    if (is_test_set(folder.files, side) || std::ranges::any_of(folder.files, names_a_tensor)) return false;
+    if (folder.files.size() > 1) return true;
+  }
+  return false;
+}
+
 Listing one_set(std::vector<Member> members) {
   return {.members = [members = std::move(members)](std::size_t) { return members; }};
 }
@@ -167,7 +161,10 @@ Listing list_data(const FileArgument& argument, Side side, std::optional<std::si
   if (auto test_data = list_test_data(path, side)) return std::move(*test_data);
 
   Folder folder = read_folder(path, skipped);
-  if (folder.files.empty() && !folder.folders.empty()) return list_subfolders(path, std::move(folder.folders), side);
+  if (folder.files.empty() && !folder.folders.empty()) {
+    if (are_groups(path, folder.folders, side, wanted.size())) return list_class_folders(argument, side);
+    return list_subfolders(path, in_saved_order(path, std::move(folder.folders)), side);
+  }
   if (!folder.folders.empty()) {
     fail(ErrorKind::file, "{}: expected a file for each case or a folder for each case, found both '{}' and '{}/'",
          path.string(), folder.files.front(), folder.folders.front());
@@ -183,6 +180,25 @@ Listing list_data(const FileArgument& argument, Side side, std::optional<std::si
   return {folder.files, [path, files = folder.files, wanted](std::size_t index) {
             return open_data_file(path / files[index], wanted);
           }};
+}
+
+Listing list_class_folders(const FileArgument& argument, Side side) {
+  const fs::path& path = argument.path;
+  Listing listing;
+  if (std::error_code ignored; !fs::exists(path, ignored) || fs::is_directory(path, ignored))
+    listing.classes = read_folder(path).folders;
+  for (const std::string& name : listing.classes) {
+    for (const std::string& file : files_below(path / name)) listing.case_names.push_back(format("{}/{}", name, file));
+  }
+  if (listing.case_names.empty()) {
+    fail(ErrorKind::file, "{}: expected a subfolder of files for each class, found none", path.string());
+  }
+  std::ranges::sort(listing.case_names, natural_less);
+  const auto wanted = argument.named ? side.tensors.subspan(*argument.named, 1) : side.tensors;
+  listing.members = [path, files = listing.case_names, wanted](std::size_t index) {
+    return open_data_file(path / files[index], wanted);
+  };
+  return listing;
 }
 
 Listing list_embedded(std::shared_ptr<const std::vector<EmbeddedCase>> cases, Side side) {

@@ -14,7 +14,8 @@ struct SettledSizes {
   std::string guesses;           ///< As options would give them: "--dim length=128". Empty if there are none.
   std::int64_t past = 0;         ///< The tokens in the cache, and those of this call.
   std::int64_t tokens = 1;
-  std::optional<Shape> picture;  ///< The height and width of the first input that has both open.
+  std::optional<Shape> picture;    ///< The height and width of the first input that has both open.
+  std::optional<int> sample_rate;  ///< Of the sound that another input is given.
 };
 
 /// Gives each open size a value that fits its role. Each rung of the ladder has other values, and the last has ones.

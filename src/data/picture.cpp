@@ -7,52 +7,11 @@
 #include "core/elements.hpp"
 #include "core/errors.hpp"
 #include "core/shape.hpp"
+#include "data/formats/images.hpp"
+#include "data/pixels.hpp"
 
 namespace inferometer {
 namespace {
-
-/// Luma by ITU-R BT.601, in 16-bit fixed point. The weights sum to 1, so grey pixels keep their value.
-Tensor to_grey(const Tensor& picture) {
-  Tensor grey(DType::uint8, {picture.shape()[0], picture.shape()[1], 1});
-  const std::uint8_t* rgb = picture.values<std::uint8_t>().data();
-  for (std::uint8_t& pixel : grey.values<std::uint8_t>()) {
-    pixel = (19595 * rgb[0] + 38470 * rgb[1] + 7471 * rgb[2] + 32768) >> 16;
-    rgb += 3;
-  }
-  return grey;
-}
-
-/// Bilinear, with the filter widened when shrinking so that every pixel counts.
-Tensor resize_axis(const Tensor& picture, std::size_t axis, std::int64_t size) {
-  Shape shape = picture.shape();
-  const std::int64_t old_size = std::exchange(shape[axis], size);
-  const std::size_t outer = element_count(std::span(shape).first(axis));
-  const std::size_t inner = element_count(std::span(shape).subspan(axis + 1));
-  const double scale = static_cast<double>(old_size) / static_cast<double>(size);
-  const double reach = std::max(scale, 1.0);
-  Tensor resized(DType::uint8, shape);
-  std::vector<double> weights;
-  for (std::int64_t place = 0; place < size; ++place) {
-    const double centre = (static_cast<double>(place) + 0.5) * scale;
-    const auto first = std::max<std::int64_t>(std::llround(centre - reach), 0);
-    const auto end = std::min<std::int64_t>(std::llround(centre + reach), old_size);
-    weights.clear();
-    double total = 0;
-    for (std::int64_t source = first; source < end; ++source) {
-      total += weights.emplace_back(std::max(1 - std::abs(static_cast<double>(source) + 0.5 - centre) / reach, 0.0));
-    }
-    for (std::size_t line = 0; line < outer; ++line) {
-      const std::uint8_t* in = &picture.values<std::uint8_t>()[(line * old_size + first) * inner];
-      std::uint8_t* out = &resized.values<std::uint8_t>()[(line * size + place) * inner];
-      for (std::size_t i = 0; i < inner; ++i) {
-        double sum = 0;
-        for (std::size_t k = 0; k < weights.size(); ++k) sum += weights[k] * in[k * inner + i];
-        out[i] = static_cast<std::uint8_t>(std::lround(sum / total));
-      }
-    }
-  }
-  return resized;
-}
 
 /// The input's room for a picture.
 struct Frame {
@@ -83,13 +42,40 @@ std::optional<Frame> frame_of(const Shape& shape, Layout given) {
   return Frame{Layout::nchw, shape[rank - 2], last, first == 1 || (rank == 3 && first == open_size) ? 1 : 3};
 }
 
+/// The sizes and their rounding are those of torchvision's Resize and CenterCrop.
+Window window_of(std::int64_t own, std::int64_t own_shorter, std::int64_t wanted,
+                 std::optional<std::int64_t> shorter_side) {
+  if (!shorter_side) return wanted == open_size ? Window{own, 0, own} : Window{wanted, 0, wanted};
+  const std::int64_t scaled = own * *shorter_side / own_shorter;
+  if (wanted == open_size) return {scaled, 0, scaled};
+  if (wanted > scaled) {
+    fail(ErrorKind::usage, "--resize {} leaves a side of {} pixels, and the input takes {}. Give at least that",
+         *shorter_side, scaled, wanted);
+  }
+  return {scaled, static_cast<std::int64_t>(std::rint(static_cast<double>(scaled - wanted) / 2)), wanted};
+}
+
+Tensor fill_frame(Tensor picture, const Frame& frame, std::optional<std::int64_t> shorter_side,
+                  std::vector<std::string>& steps) {
+  const std::int64_t height = picture.shape()[0];
+  const std::int64_t width = picture.shape()[1];
+  const Window across = window_of(width, std::min(width, height), frame.width, shorter_side);
+  const Window down = window_of(height, std::min(width, height), frame.height, shorter_side);
+  if (shorter_side) check_image_size(across.count, down.count);
+  if (across.scaled != width || down.scaled != height)
+    steps.push_back(format("resized to {}x{}", across.scaled, down.scaled));
+  if (across.count != across.scaled || down.count != down.scaled)
+    steps.push_back(format("cropped to {}x{}", across.count, down.count));
+  return resize_axis(resize_axis(std::move(picture), 1, across), 0, down);
+}
+
 }  // namespace
 
-FittedPicture fit_picture(Tensor picture, const TensorInfo& input, Layout given) {
+FittedPicture fit_picture(Tensor picture, const TensorInfo& input, const Preparation& preparation) {
   const std::int64_t height = picture.shape()[0];
   const std::int64_t width = picture.shape()[1];
   FittedPicture fitted{.layout = Layout::unknown, .steps = {format("{}x{} pixels", width, height)}};
-  std::optional<Frame> frame = frame_of(input.rank_known ? input.shape : Shape(4, open_size), given);
+  std::optional<Frame> frame = frame_of(input.rank_known ? input.shape : Shape(4, open_size), preparation.layout);
   const auto is_side = [](std::int64_t size) { return size == open_size || size > 1; };
   if (!frame || !is_side(frame->height) || !is_side(frame->width)) {
     // A plain vector takes a grey picture with exactly as many pixels.
@@ -99,23 +85,24 @@ FittedPicture fit_picture(Tensor picture, const TensorInfo& input, Layout given)
            describe(input));
     }
     fitted.pixels = to_grey(picture);
-    fitted.pixels.reset(DType::uint8, *shape);
+    fitted.pixels.reset(picture.dtype(), *shape);
     fitted.steps.emplace_back("as grey, row by row");
     return fitted;
   }
 
-  if (frame->channels == 1) picture = to_grey(picture);
-  if (frame->width != open_size && frame->width != width) picture = resize_axis(picture, 1, frame->width);
-  if (frame->height != open_size && frame->height != height) picture = resize_axis(picture, 0, frame->height);
-  if (picture.shape()[0] != height || picture.shape()[1] != width) {
-    fitted.steps.push_back(format("resized to {}x{}", picture.shape()[1], picture.shape()[0]));
-  }
-  fitted.steps.push_back(frame->channels == 1 ? "as grey" : format("as RGB in {}", to_string(frame->layout)));
+  fitted.is_framed = true;
+  fitted.has_colours = frame->channels == 3;
+  if (!fitted.has_colours) picture = to_grey(picture);
+  picture = fill_frame(std::move(picture), *frame, preparation.shorter_side, fitted.steps);
+  if (fitted.has_colours && preparation.is_bgr) picture = to_bgr(std::move(picture));
+  fitted.steps.push_back(fitted.has_colours
+                             ? format("as {} in {}", preparation.is_bgr ? "BGR" : "RGB", to_string(frame->layout))
+                             : "as grey");
   if (frame->layout == Layout::nchw) picture = transposed(picture, std::array{2, 0, 1});
   Shape shape = picture.shape();
   if (frame->layout == Layout::unknown) shape.pop_back();
   shape.insert(shape.begin(), (input.rank_known ? input.shape.size() : 4) - shape.size(), 1);
-  picture.reset(DType::uint8, shape);
+  picture.reset(picture.dtype(), shape);
   fitted.pixels = std::move(picture);
   fitted.layout = frame->layout;
   return fitted;

@@ -6,6 +6,7 @@
 
 #include "core/errors.hpp"
 #include "data/file_names.hpp"
+#include "data/folder.hpp"
 #include "data/formats/numpy_writer.hpp"
 
 namespace inferometer {
@@ -34,6 +35,7 @@ void check_folder(const fs::path& path) {
 class TensorSaver::State {
  public:
   fs::path folder;
+  std::vector<std::string> cases;  ///< The subfolders, in the order of their cases.
   std::optional<NpzWriter> archive;
 };
 
@@ -53,6 +55,9 @@ void TensorSaver::add(std::string_view case_name, std::string_view name, const T
   const std::string prefix = case_name.empty() ? "" : to_file_name(case_name) + "/";
   if (state_->archive) return state_->archive->add(prefix + std::string(name), tensor);
 
+  if (!case_name.empty() && (state_->cases.empty() || state_->cases.back() + "/" != prefix)) {
+    state_->cases.push_back(to_file_name(case_name));
+  }
   const fs::path path = state_->folder / (prefix + to_file_name(name) + ".npy");
   std::error_code error;
   fs::create_directories(path.parent_path(), error);
@@ -64,6 +69,7 @@ void TensorSaver::add(std::string_view case_name, std::string_view name, const T
 
 void TensorSaver::commit() {
   if (state_->archive) state_->archive->commit();
+  if (!state_->cases.empty()) save_order(state_->folder, state_->cases);
 }
 
 }  // namespace inferometer

@@ -33,7 +33,8 @@ Host describe_host() {
             .cpu_model = proc_field("/proc/cpuinfo", "model name"),
             .cpus = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)),
             .usable_cpus = usable_cpu_count(),
-            .governor = std::string(trim(read_text_or_empty(governor)))};
+            .governor = std::string(trim(read_text_or_empty(governor))),
+            .allowed_cpus = format_cpu_list(allowed)};
   // Arm kernels name the board instead.
   if (host.cpu_model.empty()) host.cpu_model = split(read_text_or_empty("/proc/device-tree/model"), '\0').front();
   for (const auto& [kind, ids] : cpus_by_kind(read_topology(allowed)))

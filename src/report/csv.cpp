@@ -1,11 +1,24 @@
 #include "report/csv.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "core/errors.hpp"
 #include "report/articles/words.hpp"
 #include "report/rows.hpp"
 
 namespace inferometer {
 namespace {
+
+constexpr std::string_view cases_header =
+    "subject,runtime,case,case_passed,label,predicted,output,passed,elements,mismatches,max_abs_error,"
+    "max_rel_error,cosine,mean_bias,problem";
+constexpr std::string_view operators_header = "subject,runtime,operator,type,calls,mean_ms,share,opaque";
+constexpr std::string_view steps_header =
+    "subject,runtime,bound_percent,bound_ms,offered_per_s,achieved_per_s,utilisation,unserved,held,"
+    "percentile_ms,runs,median_ms,mean_ms";
+constexpr std::string_view tensors_header = "entry,role,name,dtype,shape";
+constexpr std::string_view runtimes_header = "name,installed,version,library,devices,formats,precisions";
 
 using Cells = std::vector<std::string>;
 
@@ -55,9 +68,7 @@ void add_rows(Sheet& sheet, std::span<const Node> rows) {
 }
 
 void add_cases(Sheet& sheet, const Document& check) {
-  sheet.header(
-      "subject,runtime,case,case_passed,label,predicted,output,passed,elements,mismatches,max_abs_error,"
-      "max_rel_error,cosine,mean_bias,problem");
+  sheet.header(cases_header);
   const Cells subject = subject_cells(check.root);
   check.for_each_case([&](const Node& each) {
     const Cells start = with_fields(subject, each, {"name", "passed", "label", "predicted"});
@@ -72,7 +83,7 @@ void add_cases(Sheet& sheet, const Document& check) {
 }
 
 void add_operators(Sheet& sheet, const Node& result) {
-  sheet.header("subject,runtime,operator,type,calls,mean_ms,share,opaque");
+  sheet.header(operators_header);
   const auto add = [&](const Node& profile) {
     for (const Node& each : profile["operators"].items()) {
       sheet.row(with_fields(subject_cells(profile), each, {"name", "type", "calls", "mean_ms", "share", "opaque"}));
@@ -83,9 +94,7 @@ void add_operators(Sheet& sheet, const Node& result) {
 }
 
 void add_steps(Sheet& sheet, const Node& result) {
-  sheet.header(
-      "subject,runtime,bound_percent,bound_ms,offered_per_s,achieved_per_s,utilisation,unserved,held,"
-      "percentile_ms,runs,median_ms,mean_ms");
+  sheet.header(steps_header);
   const Cells start = with_fields(subject_cells(result), result["bound"], {"percent", "ms"});
   for (const Node& step : result["steps"].items()) {
     const Cells own = with_fields(
@@ -95,7 +104,7 @@ void add_steps(Sheet& sheet, const Node& result) {
 }
 
 void add_tensors(Sheet& sheet, const Node& result) {
-  sheet.header("entry,role,name,dtype,shape");
+  sheet.header(tensors_header);
   for (const Node& entry : result["entries"].items()) {
     for (const std::string role : {"input", "output"}) {
       for (const Node& tensor : entry[role + "s"].items()) {
@@ -109,7 +118,7 @@ void add_tensors(Sheet& sheet, const Node& result) {
 }
 
 void add_runtimes(Sheet& sheet, const Node& result) {
-  sheet.header("name,installed,version,library,devices,formats,precisions");
+  sheet.header(runtimes_header);
   for (const Node& runtime : result["runtimes"].items()) {
     sheet.row(
         with_fields({}, runtime, {"name", "installed", "version", "library", "devices", "formats", "precisions"}));
@@ -134,6 +143,14 @@ std::string csv_field(std::string_view text) {
   std::string field = text.find_first_of("=+-@\t\r") == 0 ? "'" : "";
   for (const char letter : text) field.append(letter == '"' ? 2 : 1, letter);
   return field.find_first_of(",;\"\t\r\n") == std::string::npos ? field : format("\"{}\"", field);
+}
+
+bool is_result_csv(std::string_view text) {
+  // Earlier releases had fewer columns, so the first few tell.
+  const std::string rows_header = join(Cells(row_columns().begin(), row_columns().begin() + 5), ",");
+  const std::array<std::string_view, 6> headers{rows_header,  cases_header,   operators_header,
+                                                steps_header, tensors_header, runtimes_header};
+  return std::ranges::any_of(headers, [&](std::string_view header) { return text.starts_with(header); });
 }
 
 void write_csv(const Presentation& presentation, OutputFile& file) {

@@ -8,6 +8,9 @@ namespace inferometer {
 /// Quoted where it must be, and never a formula.
 std::string csv_field(std::string_view text);
 
+/// Whether the text starts with a header that `write_csv` writes.
+bool is_result_csv(std::string_view text);
+
 void write_csv(const Presentation& presentation, OutputFile& file);
 
 }  // namespace inferometer

@@ -14,8 +14,16 @@ namespace {
 /// A process carries out one command, so this is when that began.
 const auto program_start = std::chrono::system_clock::now();
 
-/// Names in a model need not be UTF-8, but JSON must.
-std::string dump(const Json& json, int indent) { return json.dump(indent, ' ', false, Json::error_handler_t::replace); }
+/// Names in a model need not be UTF-8, but JSON must. The library leaves DEL and the C1 controls, which a terminal
+/// obeys.
+std::string dump(const Json& json, int indent) {
+  std::string text = json.dump(indent, ' ', false, Json::error_handler_t::replace);
+  if (text.find_first_of("\x7f\xc2") == std::string::npos) return text;
+  for (int code = 0x80; code < 0xa0; ++code) {
+    text = replaced(text, std::string{'\xc2', static_cast<char>(code)}, format("\\u{:04x}", code));
+  }
+  return replaced(text, "\x7f", "\\u007f");
+}
 
 Json json_fields(const Failure& failure) { return {{"error", failure}}; }
 

@@ -37,7 +37,11 @@ void to_json(Json& json, const Host& host) {
           {"cpus", host.cpus},
           {"usable_cpus", host.usable_cpus},
           {"governor", or_null(host.governor)},
-          {"core_kinds", Json::array()}};
+          {"allowed_cpus", host.allowed_cpus},
+          {"core_kinds", Json::array()},
+          {"libraries", Json::array()}};
+  for (const auto& [path, digest] : host.libraries)
+    json["libraries"].push_back({{"path", path}, {"digest", or_null(digest)}});
   for (const CoreKind& cores : host.core_kinds)
     json["core_kinds"].push_back({{"kind", cores.kind}, {"cpus", cores.cpus}});
 }

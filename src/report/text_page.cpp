@@ -20,7 +20,7 @@ std::size_t width_of(std::string_view text) {
 }  // namespace
 
 std::string TextPage::emphasised(std::string_view text) const {
-  return bold_ ? format("\x1b[1m{}\x1b[0m", printable(text)) : printable(text);
+  return bold_ ? format("\x1b[1m{}\x1b[0m", printable_line(text)) : printable_line(text);
 }
 
 void TextPage::line(std::string_view text) { text_ += printable(text) + '\n'; }
@@ -28,7 +28,7 @@ void TextPage::line(std::string_view text) { text_ += printable(text) + '\n'; }
 void TextPage::heading(std::string_view text) { text_ += emphasised(text) + '\n'; }
 
 void TextPage::row(std::string_view label, std::string_view text, bool strong) {
-  text_ += format("  {:<8} {}\n", printable(label), strong ? emphasised(text) : printable(text));
+  text_ += format("  {:<8} {}\n", printable_line(label), strong ? emphasised(text) : printable_line(text));
 }
 
 void TextPage::remark(std::string_view text) { line("  " + join(split(text, '\n'), "\n     ")); }
@@ -37,13 +37,15 @@ void TextPage::table(const Table& rows) {
   std::vector<std::size_t> widths;
   for (const auto& cells : rows) {
     widths.resize(std::max(widths.size(), cells.size()));
-    for (std::size_t i = 0; i + 1 < cells.size(); ++i) widths[i] = std::max(widths[i], width_of(cells[i]));
+    for (std::size_t i = 0; i + 1 < cells.size(); ++i)
+      widths[i] = std::max(widths[i], width_of(printable_line(cells[i])));
   }
   for (const auto& cells : rows) {
     std::string text = "  ";
     for (std::size_t i = 0; i < cells.size(); ++i) {
-      text += cells[i];
-      if (i + 1 < cells.size()) text.append(widths[i] + 2 - width_of(cells[i]), ' ');
+      const std::string cell = printable_line(cells[i]);
+      text += cell;
+      if (i + 1 < cells.size()) text.append(widths[i] + 2 - width_of(cell), ' ');
     }
     line(text.substr(0, text.find_last_not_of(' ') + 1));
   }

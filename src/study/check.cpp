@@ -48,6 +48,7 @@ CheckResult CheckPass::run(StagedSubject& subject, Worker& worker, Cases& cases)
   });
   std::optional<Judge> judge;
   ConstantOutputWatch watch;
+  LabelAudit audit = cases.label_audit();
   const auto carries = parse_carries(subject.candidate().state.carries, infos, subject.signature().inputs);
   std::map<std::size_t, Tensor> carried;
   for (std::size_t index = 0; index < cases.size(); ++index) {
@@ -80,10 +81,13 @@ CheckResult CheckPass::run(StagedSubject& subject, Worker& worker, Cases& cases)
       subject.read_status(worker);  // the precision is known only once the model has run
       judge.emplace(criteria, infos, subject.output_precisions(), &extents);
     }
-    result.cases.add(judge->add_case(next.name, outputs, take_answers(next)));
+    const CaseCheck judged = judge->add_case(next.name, outputs, take_answers(next));
+    if (judged.predicted) audit.add(index, *judged.predicted);
+    result.cases.add(judged);
   }
   if (input_saver_) input_saver_->commit();
   if (output_saver_) output_saver_->commit();
+  if (const auto objection = audit.objection()) throw Error(ErrorKind::file, *objection);
 
   subject.read_status(worker);
   result.subject = subject.record();

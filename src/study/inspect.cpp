@@ -4,7 +4,7 @@
 
 #include "adapters/resolve.hpp"
 #include "core/errors.hpp"
-#include "models/model.hpp"
+#include "models/native_code.hpp"
 #include "runtime/locate.hpp"
 
 namespace inferometer {
@@ -52,6 +52,7 @@ bool is_model_file(const fs::path& path) try {
 
 InspectResult inspect(const Subject& subject, const StudyContext& context) {
   const Model model = read_model(subject.model, subject.parts);
+  if (subject.runtime.empty()) refuse_disguised_code(model, subject.model);
   InspectResult result{.path = subject.model,
                        .format = model.format,
                        .runtimes = runtimes_for(model.format),
@@ -72,6 +73,11 @@ InspectResult inspect(const Subject& subject, const StudyContext& context) {
       result.entries.insert(&entry == chosen ? result.entries.begin() : result.entries.end(),
                             {entry.name, entry.inputs, entry.outputs});
     }
+  } else if (!runtime_chosen && is_native_code(model)) {
+    result.notices.push_back(
+        {"code_not_loaded", format("this model is native code, and only running it can list its inputs and outputs. "
+                                   "If you trust it, add --runtime {}",
+                                   result.runtimes[0])});
   } else if (runtime_chosen || find_library(find_runtime(result.runtimes.at(0)).spec())) {
     result.entries = ask_runtime(subject, context);
     if (chosen != nullptr) result.entries[0].name = chosen->name;

@@ -9,6 +9,7 @@
 #include "core/elements.hpp"
 #include "core/errors.hpp"
 #include "core/shape.hpp"
+#include "measure/libraries.hpp"
 #include "measure/page_cache.hpp"
 #include "measure/placement.hpp"
 #include "runtime/denormals.hpp"
@@ -166,6 +167,7 @@ Status HostedSubject::status() {
   for (const fs::path& path : mapped_files()) {
     if (!own_files_.contains(path)) status.runtime_files.push_back(path);
   }
+  status.libraries = loaded_libraries(paths_of(model().request().model));
   return status;
 }
 

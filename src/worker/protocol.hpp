@@ -80,6 +80,7 @@ struct Status {
   std::vector<InstanceStatus> instances;
   double still_cached = 0;  ///< The share of `uncache` that stayed, or of the model's files if that is more.
   std::vector<fs::path> runtime_files;  ///< All that loading and running has mapped.
+  std::vector<std::string> libraries;   ///< All that the process has loaded but the model's own, as they were named.
 };
 
 }  // namespace inferometer

@@ -20,6 +20,7 @@ Worker::Worker(const WorkerSettings& settings, std::string runtime, std::size_t 
     : runtime_(std::move(runtime)),
       timeout_(settings.timeout),
       on_notice_(settings.on_notice),
+      on_libraries_(settings.on_libraries),
       child_(settings.program, worker_flag, padding, settings.echo),
       channel_(child_.socket(), child_.socket(),
                [this](short events) {
@@ -144,7 +145,11 @@ std::vector<ProfiledRun> Worker::end_profile() {
 
 Vitals Worker::vitals() { return call<Vitals>(Call::vitals, "reading its memory", 0s); }
 
-Status Worker::status() { return call<Status>(Call::status, "reading its settings back", 0s); }
+Status Worker::status() {
+  auto status = call<Status>(Call::status, "reading its settings back", 0s);
+  if (on_libraries_) on_libraries_(status.libraries);
+  return status;
+}
 
 Memory Worker::memory() { return call<Memory>(Call::memory, "reading its memory", 0s); }
 

@@ -13,6 +13,7 @@ struct WorkerSettings {
   Nanoseconds timeout = std::chrono::minutes(10);  ///< For each vendor call.
   std::function<void(std::string_view)> echo;      ///< Gets what the runtime prints.
   std::function<void(const Notice&)> on_notice;    ///< Gets notices as they come up, in case the command then fails.
+  std::function<void(std::span<const std::string>)> on_libraries;  ///< Gets those of each status.
 };
 
 /// A worker process, driven from its parent. Whatever the runtime does, a call returns or throws an Error that has the
@@ -59,6 +60,7 @@ class Worker {
   std::string runtime_;
   Nanoseconds timeout_;
   std::function<void(const Notice&)> on_notice_;
+  std::function<void(std::span<const std::string>)> on_libraries_;
   std::size_t instances_ = 1;
   Child child_;
   Channel channel_;

@@ -46,6 +46,9 @@ DataSettings read_settings(const Json& request) {
   take("mean", settings.mean);
   take("std", settings.std);
   take("labels", settings.labels);
+  take("channel_order", settings.channel_order);
+  if (request.contains("resize")) settings.resize = request["resize"];
+  if (request.contains("label_offset")) settings.label_offset = request["label_offset"];
   return settings;
 }
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import wave
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -73,7 +74,16 @@ def onnx_tensors(folder):
 
 def images(extension, *modes):
     picture = Image.fromarray(GRID.astype("u1"))
-    return lambda folder: [picture.convert(mode).save(folder / f"{mode}.{extension}") for mode in modes]
+    exif = Image.Exif()
+    exif[0x112] = 6
+    return lambda folder: [picture.convert(mode).save(folder / f"{mode}.{extension}", exif=exif) for mode in modes]
+
+
+def sounds(folder):
+    for channels in (1, 3):
+        with wave.open(str(folder / f"{channels}.wav"), "wb") as file:
+            file.setparams((channels, 2, 8000, 0, "NONE", ""))
+            file.writeframes(GRID.astype("<i2").tobytes())
 
 
 def onnx(folder):
@@ -115,10 +125,13 @@ TARGETS = {
     "pb": Target("data", "x.pb", onnx_tensors),
     "json": Target("data", "x.json", contents(json.dumps(GRID.tolist()), json.dumps(RECORD), "[true]", "1.5e3")),
     "table": Target("data", "x.csv", contents("1,2,3\n4,5,6\n", '\ufeff;"a";b\r\n0;1,5;nan\r\n', "# c\n1 2\t3\n4")),
+    "labels": Target("data", "x.txt", contents('0,1,2\n"1,5",2,3\n', "id,label\n0,2\n1,1\n", "Wert\n0,5\n1\n")),
     "calibration": Target("data", "x.out", contents("x 2 2 3\n1 2 3 4 5 6.5 \ny 0\n7\n")),
     "raw": Target("data", "x.bin", contents(ARRAYS[0].tobytes(), b"abcdef")),
-    "png": Target("data", "x.png", images("png", "RGB", "LA", "P")),
-    "jpeg": Target("data", "x.jpg", images("jpg", "RGB", "L")),
+    "png": Target("data", "x.png", images("png", "RGB", "LA", "P", "I;16")),
+    "jpeg": Target("data", "x.jpg", images("jpg", "RGB", "L", "CMYK")),
+    "webp": Target("data", "x.webp", images("webp", "RGB", "RGBA")),
+    "wav": Target("data", "x.wav", sounds),
     "bmp": Target("data", "x.bmp", images("bmp", "RGB", "RGBA", "P", "1")),
     "ppm": Target("data", "x.ppm", images("ppm", "RGB", "L")),
     "onnx": Target("model", "model.onnx", onnx),

@@ -1,8 +1,10 @@
 """--scheduler, on real Dask clusters."""
 
+import shutil
 import socket
 import subprocess
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ import xxhash
 
 from models import onnx_models
 from processes import children_of, descendants, is_running, wait_until
-from scripted.subject import scripted
+from scripted.subject import PLUGIN, scripted
 from suite import scenarios
 from suite.dask_cluster import IMPATIENT, Cluster
 from suite.driver import QUICK_DEFAULTS, job
@@ -61,6 +63,27 @@ def test_files_travel_once_to_the_labelled_machine_and_written_ones_come_back(su
     suite.write(suite.file.read_text(), job(name="three", **keys))
     assert suite.measured("--scheduler", cluster.address) == ["three"]
     assert np.load(suite.folder / "saved/three/last.npy/y.npy") == weights[-1]
+
+
+def test_written_files_keep_their_permissions_and_spare_those_that_are_read(suite, cluster):
+    private = suite.folder / "runs.csv"
+    private.touch(mode=0o600)
+    suite.write(QUICK_DEFAULTS, job(model="a.onnx", samples="runs.csv")).run("--scheduler", cluster.address)
+    assert private.stat().st_mode & 0o777 == 0o600
+    assert "timed" in private.read_text()
+
+    model = (suite.folder / "b.onnx").read_bytes()
+    suite.write(QUICK_DEFAULTS, job(model="a.onnx", samples="b.onnx"), job(model="b.onnx"))
+    assert "would replace b.onnx" in suite.refusal("--scheduler", cluster.address)
+    assert (suite.folder / "b.onnx").read_bytes() == model
+
+
+def test_a_changed_library_on_the_workers_machine_counts(suite, cluster):
+    library = Path(shutil.copy(PLUGIN, suite.folder / "own.so"))
+    suite.write(QUICK_DEFAULTS, job(name="own", model="a.onnx", runtime="scripted", library=library))
+    assert [suite.measured("--scheduler", cluster.address) for _ in range(2)] == [["own"], []]
+    library.write_bytes(library.read_bytes() + b"\0")
+    assert suite.measured("--scheduler", cluster.address) == ["own"]
 
 
 def test_a_machine_runs_one_job_at_a_time_with_two_workers_of_two_threads(suite, cluster):

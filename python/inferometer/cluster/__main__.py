@@ -11,11 +11,15 @@ from inferometer.cluster.records import ClusterError
 
 
 def main() -> int:
-    answers = os.fdopen(os.dup(1), "w")
+    answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Dask prints what workers ask it to
 
     def send(message: dict[str, Any]) -> None:
-        print(json.dumps(message), file=answers, flush=True)
+        """The program writes a job's files itself, as it does all others. Their bytes follow the line."""
+        files: dict[str, bytes] = message.get("written", {})
+        line = json.dumps(message | {"written": [(name, len(content)) for name, content in files.items()]})
+        answers.writelines((line.encode(), b"\n", *files.values()))
+        answers.flush()
 
     def receive() -> dict[str, Any] | None:
         line = sys.stdin.buffer.readline()

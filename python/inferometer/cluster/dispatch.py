@@ -62,11 +62,10 @@ class Dispatcher:
                     self._fail(key, JobError("unavailable", self._roster.explain_absence(job.labels)))
 
     async def _await_answer(self, key: str) -> None:
-        _, job, future = self._open[key]
+        future = self._open[key][2]
         try:
             answer: Answer = await future
             check_release(answer.result, self._release)
-            transfer.save_written(job, answer)
         except (CancelledError, asyncio.CancelledError) as error:
             if key in self._open:
                 raise lost_scheduler() from error
@@ -77,12 +76,12 @@ class Dispatcher:
         except Exception as error:  # whatever else happened on its machine costs only this job
             self._fail(key, JobError("unavailable", f"the job's machine could not run it: {error}"))
         else:
-            self._end(key, {"result": answer.result, "printed": answer.printed})
+            self._end(key, {"result": answer.result, "printed": answer.printed, "written": answer.written})
 
     def _fail(self, key: str, error: JobError) -> None:
         self._end(key, {"kind": error.kind, "error": error.message})
 
-    def _end(self, key: str, fields: dict[str, str]) -> None:
+    def _end(self, key: str, fields: dict[str, Any]) -> None:
         if key in self._open:
             index, _, future = self._open.pop(key)
             self._send({"job": index, **fields})

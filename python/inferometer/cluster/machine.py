@@ -74,12 +74,15 @@ def _run_program(words: Sequence[str], folder: Path, check: Callable[[], None]) 
     return result, printed
 
 
-async def list_runtimes(names: Sequence[str]) -> str:
-    """The result of `inferometer runtimes`. Dask calls this on the worker's event loop, which must not wait."""
+async def describe(runtimes: Sequence[str], libraries: Sequence[str]) -> dict[str, object]:
+    """The result of `inferometer runtimes`, and each library's digest. Dask's event loop calls this, and must not wait."""
 
-    def ask() -> str:
+    def ask() -> dict[str, object]:
         with _whole_machine():
-            return _run_program(["runtimes", "--json=-", "--quiet", *names], Path.cwd(), lambda: None)[0]
+            return {
+                "runtimes": _run_program(["runtimes", "--json=-", "--quiet", *runtimes], Path.cwd(), lambda: None)[0],
+                "libraries": {path: store.digest_of(Path(path)) for path in libraries},
+            }
 
     return await asyncio.to_thread(ask)
 

@@ -10,6 +10,7 @@ import distributed
 
 from inferometer.cluster import machine
 from inferometer.cluster.dispatch import Dispatcher, Send, check_release
+from inferometer.cluster.encryption import refuse_unencrypted
 from inferometer.cluster.records import ClusterError, Job, JobError, Layout, SourceFile
 from inferometer.cluster.roster import Roster
 
@@ -22,12 +23,13 @@ async def serve(receive: Callable[[], dict[str, Any] | None], send: Send) -> Non
     if request is None:
         return
     patience_s = dask.utils.parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
+    refuse_unencrypted(request["address"])
     client = await _connect(request["address"], patience_s)
     roster = Roster(client, patience_s, lambda text: send({"note": text}))
     await roster.wait_for({(), *map(tuple, request["labels"])})
     if not roster.workers:
         raise ClusterError(roster.explain_absence(()).replace("ADDRESS", request["address"]))
-    send({"machines": await _survey(client, roster, request["runtimes"], request["release"], send)})
+    send({"machines": await _survey(client, roster, request, send)})
     if order := await asyncio.to_thread(receive):
         await Dispatcher(client, roster, request["release"], send).run(_read_jobs(order))
 
@@ -43,9 +45,10 @@ async def _connect(address: str, patience_s: float) -> Any:
         ) from error
 
 
-async def _survey(client: Any, roster: Roster, runtimes: list[str], release: str, send: Send) -> list[dict[str, Any]]:
+async def _survey(client: Any, roster: Roster, request: dict[str, Any], send: Send) -> list[dict[str, Any]]:
     workers = roster.workers
-    asking = asyncio.ensure_future(client.run(machine.list_runtimes, runtimes, workers=[*workers], on_error="return"))
+    questions = (request["runtimes"], request["libraries"])
+    asking = asyncio.ensure_future(client.run(machine.describe, *questions, workers=[*workers], on_error="return"))
     while not (await asyncio.wait([asking], timeout=SLOW_SURVEY_S))[0]:
         send({"note": "waiting for a machine that is busy, perhaps with another suite's job"})
         await roster.refresh([])
@@ -56,10 +59,10 @@ async def _survey(client: Any, roster: Roster, runtimes: list[str], release: str
         if isinstance(answer, BaseException):
             raise ClusterError(f"the worker at {address} cannot run jobs: {answer}. {INSTALL}")
         try:
-            check_release(answer, release)
+            check_release(answer["runtimes"], request["release"])
         except JobError as error:
             raise ClusterError(error.message) from error
-        machines.append({"labels": sorted(workers[address]), "runtimes": answer})
+        machines.append({"labels": sorted(workers[address]), **answer})
     return machines
 
 

@@ -19,15 +19,21 @@ def _kept_path(digest: str) -> Path:
     return home() / "via/files" / digest.partition(":")[2]
 
 
+def digest_of(path: Path) -> str:
+    """Empty if the file cannot be read."""
+    digest = xxhash.xxh128()
+    with suppress(OSError), path.open("rb") as file:
+        while piece := file.read(1 << 20):
+            digest.update(piece)
+        return f"xxh128:{digest.hexdigest()}"
+    return ""
+
+
 def discard_altered(files: Iterable[SourceFile]) -> None:
     """A kept file that is no longer what its name says must travel again."""
-    for path in {_kept_path(file.digest) for file in files}:
-        digest = xxhash.xxh128()
-        with suppress(FileNotFoundError), path.open("rb") as kept:
-            while piece := kept.read(1 << 20):
-                digest.update(piece)
-            if digest.hexdigest() != path.name:
-                path.unlink()
+    for digest in {file.digest for file in files}:
+        if digest_of(_kept_path(digest)) != digest:
+            _kept_path(digest).unlink(missing_ok=True)
 
 
 def lacking(files: Iterable[SourceFile]) -> list[SourceFile]:

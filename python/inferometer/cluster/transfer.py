@@ -1,10 +1,10 @@
-"""Reads and writes a job's files on the suite's machine."""
+"""Reads a job's files on the suite's machine."""
 
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from inferometer.cluster.records import Answer, Job, JobError, Piece, SourceFile
+from inferometer.cluster.records import Job, JobError, Piece, SourceFile
 
 BATCH_BYTES = 8 << 20
 BATCH_PIECES = 256
@@ -37,16 +37,3 @@ def batches(job: Job, files: Iterable[SourceFile]) -> Iterator[list[Piece]]:
                 batch, size = [], 0
     if batch:
         yield batch
-
-
-def save_written(job: Job, answer: Answer) -> None:
-    """Each file is written whole or not at all."""
-    for name, content in answer.written.items():
-        path = Path(job.layout.folder, name).resolve()
-        partial = path.with_name(f".inferometer-{os.getpid()}")
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            partial.write_bytes(content)
-            partial.replace(path)
-        except OSError as error:
-            raise JobError("file", f"cannot write {name}: {error.strerror}") from error

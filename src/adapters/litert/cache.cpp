@@ -26,10 +26,11 @@ std::optional<fs::file_time_type> time_of(const fs::path& path) {
 }  // namespace
 
 // LiteRT's option parser has no escapes, so it is never given a user's path.
-Cache::Cache(const Request& request, std::string_view gpu) {
-  const std::string key = key_for(request, gpu);
-  target_ = request.cache / (key + (gpu.empty() ? ".xnnpack" : "_mldrift_program_cache.bin"));
-  earlier_time_ = time_of(target_);
+Cache::Cache(const Request& request, std::string_view gpu, LoadLog& log)
+    : key_(key_for(request, gpu)),
+      target_(request.cache / (key_ + (gpu.empty() ? ".xnnpack" : "_mldrift_program_cache.bin"))),
+      sealed_(request.cache, target_.filename(), log),
+      earlier_time_(time_of(target_)) {
   // This also refuses a folder that cannot be written, which the GPU would pass over in silence.
   if (!earlier_time_) built_.emplace(target_);
   if (gpu.empty()) {
@@ -40,7 +41,7 @@ Cache::Cache(const Request& request, std::string_view gpu) {
     built_.reset();
     given_ = Descriptor(open(request.cache.c_str(), O_DIRECTORY | O_CLOEXEC));
     settings_ = format("serialization_dir = \"{}\"\nmodel_cache_key = \"{}\"\nserialize_program_cache = true\n",
-                       descriptor_path(given_.get()), key);
+                       descriptor_path(given_.get()), key_);
   }
 }
 
@@ -48,7 +49,13 @@ bool Cache::hit() const { return earlier_time_ && time_of(target_) == earlier_ti
 
 void Cache::save() {
   std::error_code ignored;
-  if (built_ && !time_of(target_) && !fs::is_empty(descriptor_path(built_->descriptor()), ignored)) built_->commit();
+  if (built_ && !time_of(target_) && !fs::is_empty(descriptor_path(built_->descriptor()), ignored)) {
+    // XNNPACK may go on writing to its own file.
+    OutputFile copy(target_);
+    copy.write(MappedFile(descriptor_path(built_->descriptor())).bytes());
+    copy.commit();
+  }
+  sealed_.seal_new_files();
 }
 
 }  // namespace inferometer::litert

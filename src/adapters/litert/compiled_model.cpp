@@ -30,7 +30,7 @@ CompiledModel::CompiledModel(const Api& api, const Request& request, const Sourc
       request.device.is_cpu() ? "" : log.time("device", [&] { return require_gpu(request.library, log); });
   environment_ = log.time("library", [&] { return api.new_environment(accelerators_); });
   log.time("read", [&] { read(source); });
-  if (!request.cache.empty()) log.time("cache", [&] { cache_.emplace(request, gpu); });
+  if (!request.cache.empty()) log.time("cache", [&] { cache_.emplace(request, gpu, log); });
   compile();
   check_placement();
 }

@@ -69,6 +69,7 @@ TuningCache::TuningCache(const Api& api, const Request& request, LoadLog& log)
          "MegEngine has one cache per process, and another session is using it. Give sessions that live at once the "
          "same cache folder, device, threads, fast_run and weight_preprocess");
   }
+  if (!request.cache.empty()) sealed_.emplace(path_.parent_path(), path_.filename(), log);
   if (std::error_code ignored; fs::exists(path_, ignored)) {
     try {
       known_size_ = verified_size(path_);
@@ -103,12 +104,13 @@ void TuningCache::save() {
     write(dump);
     dump.commit();
   }
-  if (request_.cache.empty()) return;
+  if (!sealed_) return;
   OutputFile file(path_);
   // Entries are only ever added.
   const std::uintmax_t size = write(file);
   hit_ = hit_.value_or(true) && size == known_size_;
   if (std::exchange(known_size_, size) != size) file.commit();
+  sealed_->seal_new_files();
 }
 
 }  // namespace inferometer::megengine

@@ -2,6 +2,7 @@
 
 #include "adapters/megengine/api.hpp"
 #include "runtime/runtime.hpp"
+#include "runtime/sealed_cache.hpp"
 
 namespace inferometer::megengine {
 
@@ -27,6 +28,7 @@ class TuningCache {
   const Api& api_;
   const Request& request_;
   fs::path path_;
+  std::optional<SealedCache> sealed_;
   std::uintmax_t known_size_ = 0;
   std::optional<bool> hit_;
 };

@@ -22,7 +22,7 @@ Compiler::Compiler(const Api& api, const Core& core, const Request& request, Loa
   // The default precision depends on the hardware, so it is always set.
   settings_ = {{"PERFORMANCE_HINT", "LATENCY"},
                {"INFERENCE_PRECISION_HINT", std::string(to_string(request.precision))}};
-  if (!request.cache.empty()) settings_["CACHE_DIR"] = fs::absolute(request.cache / "openvino");
+  if (!request.cache.empty()) settings_["CACHE_DIR"] = cache_folder(request);
   if (request.instruments.profile) settings_["PERF_COUNT"] = "YES";
   if (request.device.is_cpu()) {
     add_cpu_settings();
@@ -64,6 +64,14 @@ void Compiler::refuse_cpu_settings() const {
   for (const char* option : {"flush_denormals", "dynamic_quantization"}) {
     if (request_.is_on(option)) fail(ErrorKind::unavailable, "the option {} is only for the cpu", option);
   }
+}
+
+// A folder for each model keeps the check of its files short. Sizes tell models apart well enough for that, and
+// OpenVINO itself knows which file belongs to which.
+fs::path cache_folder(const Request& request) {
+  std::uintmax_t bytes = 0;
+  for (const ModelFile& file : request.model.files) bytes += fs::file_size(file.path);
+  return fs::absolute(request.cache / "openvino" / std::to_string(bytes));
 }
 
 Owned<CompiledModel> Compiler::compile(const Graph& graph) const {

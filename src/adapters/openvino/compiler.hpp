@@ -5,6 +5,9 @@
 
 namespace inferometer::ov {
 
+/// Where OpenVINO keeps what it compiles for a request with a cache.
+fs::path cache_folder(const Request& request);
+
 /// Compiles for the request's device with the request's settings, and checks what became of them.
 class Compiler {
  public:

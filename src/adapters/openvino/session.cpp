@@ -8,6 +8,7 @@
 #include "core/errors.hpp"
 #include "core/shape.hpp"
 #include "runtime/denormals.hpp"
+#include "runtime/sealed_cache.hpp"
 
 namespace inferometer::ov {
 namespace {
@@ -38,6 +39,7 @@ class OpenVinoSession final : public RuntimeSession {
       fail(ErrorKind::usage,
            "option reshape=on: the model keeps state, which compiling again would lose. Leave it out");
     }
+    if (!request.cache.empty()) log.time("cache", [&] { cache_.emplace(cache_folder(request), "*", log); });
   }
 
   std::vector<TensorInfo> inputs() const override { return entry_.inputs; }
@@ -48,10 +50,12 @@ class OpenVinoSession final : public RuntimeSession {
   void prepare(std::span<const Shape> shapes) override {
     // Compiling sets this thread's handling of denormals and leaves it so, unless the cache spares it that.
     const DenormalScope scope(flush_denormals_);
+    bool compiles = false;
     log_.time("compile", [&] {
       inputs_.clear();
       if (needs_exact(shapes)) reshape(shapes);
-      if (!compiled_) {
+      compiles = !compiled_;
+      if (compiles) {
         compiled_ = compiler_.compile(*graph_);
         counters_.emplace(request_.device.kind != "npu");
       }
@@ -61,6 +65,7 @@ class OpenVinoSession final : public RuntimeSession {
       }
       for (std::size_t i = 0; i < shapes.size(); ++i) inputs_.push_back(make_input(i, shapes[i]));
     });
+    if (cache_ && compiles) log_.time("cache", [&] { cache_->seal_new_files(); });
   }
 
   void write_input(std::size_t index, const Tensor& tensor) override {
@@ -229,6 +234,7 @@ class OpenVinoSession final : public RuntimeSession {
   const Api api_;
   const Owned<Core> core_;
   const Compiler compiler_;
+  std::optional<SealedCache> cache_;
   const Owned<Graph> graph_;
   const std::vector<ElementType> input_types_;
   const std::vector<ElementType> output_types_;

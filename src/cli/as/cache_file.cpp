@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "runtime/sealed_cache.hpp"
 
 namespace inferometer::cli::as {
 namespace {
@@ -25,7 +26,8 @@ CacheFile::CacheFile(const fs::path& path, Invocation& invocation) : path_(path)
   const MappedFile file(path);
   const std::string_view content = as_text(file.bytes());
   const std::size_t end = content.find(mark, content.size() - std::min(content.size(), mark.size() + longest_name));
-  const std::string_view name = end == std::string_view::npos ? "" : content.substr(end + mark.size());
+  const std::string_view ending = end == std::string_view::npos ? "" : content.substr(end + mark.size());
+  const std::string_view name = ending.substr(0, ending.find(' '));
   if (name.empty() || name.starts_with('.') || name.find('/') != std::string_view::npos) {
     if (!starts_like_cache(content)) {
       fail(ErrorKind::file, "{} exists and is no cache, so it is left alone. Name another file", path.string());
@@ -39,17 +41,20 @@ CacheFile::CacheFile(const fs::path& path, Invocation& invocation) : path_(path)
   OutputFile copy(unpacked_);
   copy.write(content.substr(0, end));
   copy.commit();
+  OutputFile seal(SealedCache::seal_of(unpacked_));
+  seal.write(trim(ending.substr(name.size())));
+  seal.commit();
   // In the past, so that a file that the runtime writes within the same tick of the clock is told from it.
   unpacked_at_ = fs::last_write_time(unpacked_) - std::chrono::minutes(1);
   fs::last_write_time(unpacked_, unpacked_at_);
 }
 
 void CacheFile::keep() {
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder())) {
-    if (entry.path() == unpacked_ && entry.last_write_time() == unpacked_at_) continue;
+  for (const fs::path& entry : find_files(folder(), "*")) {
+    if (entry == unpacked_ && fs::last_write_time(entry) == unpacked_at_) continue;
     OutputFile file(path_);
-    file.write(MappedFile(entry.path()).bytes());
-    file.write(format("{}{}", mark, entry.path().filename().string()));
+    file.write(MappedFile(entry).bytes());
+    file.write(format("{}{} {}", mark, entry.filename().string(), read_text_or_empty(SealedCache::seal_of(entry))));
     file.commit();
   }
 }

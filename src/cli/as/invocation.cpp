@@ -4,8 +4,11 @@
 #include <array>
 
 #include "cli/as/lines.hpp"
+#include "cli/file_watch.hpp"
 #include "cli/outcome.hpp"
+#include "cli/outputs.hpp"
 #include "core/errors.hpp"
+#include "core/streams.hpp"
 #include "measure/host.hpp"
 #include "study/inspect.hpp"
 
@@ -58,17 +61,35 @@ Invocation::Invocation() : context_{.worker = worker_settings({})} {}
 void Invocation::open_json(std::span<const std::string> words) {
   json_path_ = variable(json_variable);
   if (json_path_.empty()) return;
-  if (json_path_ == "-" || json_path_ == "/dev/stdout") {
+  if (is_stdout(json_path_)) {
     fail(ErrorKind::usage, "{}: stdout is kept for the tool's own lines. Name a file", json_variable);
   }
-  refuse_to_overwrite(json_variable, json_path_, {words.begin(), words.end()});
+  will_write(json_variable, json_path_, {words.begin(), words.end()});
   with_context(json_variable, [&] { json_.emplace(json_path_); });
+}
+
+void Invocation::will_write(const std::string& writer, const fs::path& path, const std::vector<std::string>& others) {
+  if (path == "/dev/null" || stream_behind(path)) return;
+  if (is_model_file(path) || std::ranges::any_of(others, [&](const auto& word) { return names_file(word, path); })) {
+    fail(ErrorKind::usage, "{} would overwrite {}, which is a model or another argument's file. Give it its own",
+         writer, path.string());
+  }
+  guard_.writes(path, writer);
+}
+
+void Invocation::reading(const Subject& subject, const DataSettings& data, const std::function<void()>& work) {
+  std::vector<std::string> paths = data.inputs;
+  for (const auto* more : {&data.cases, &data.expect}) paths.insert(paths.end(), more->begin(), more->end());
+  const JobFiles files = finder_.find(subject, paths);
+  guard_.add(files);
+  while_unchanged(files, work);
 }
 
 void Invocation::show_runtime_output() { context_.worker.echo = echo_to_stderr; }
 
 InspectResult Invocation::inspect(const Subject& subject) {
-  InspectResult result = inferometer::inspect(subject, context_);
+  InspectResult result;
+  reading(subject, {}, [&] { result = inferometer::inspect(subject, context_); });
   record(result);
   return result;
 }
@@ -87,7 +108,8 @@ Measurement Invocation::run(const Candidate& candidate, RunSettings settings) {
     std::vector<Sample>& kept = measurement.series[place->second].samples;
     kept.insert(kept.end(), samples.begin(), samples.end());
   };
-  auto outcome = inferometer::run(candidate, settings, context);
+  std::variant<RunResult, CheckResult> outcome;
+  reading(candidate.subject, settings.check.data, [&] { outcome = inferometer::run(candidate, settings, context); });
   if (auto* failed = std::get_if<CheckResult>(&outcome)) {
     record(measurement.failed_check.emplace(std::move(*failed)));
   } else {
@@ -98,7 +120,8 @@ Measurement Invocation::run(const Candidate& candidate, RunSettings settings) {
 }
 
 CheckResult Invocation::check(const Candidate& candidate, const CheckSettings& settings) {
-  CheckResult result = inferometer::check(candidate, settings, context_);
+  CheckResult result;
+  reading(candidate.subject, settings.data, [&] { result = inferometer::check(candidate, settings, context_); });
   record(result);
   return result;
 }
@@ -106,7 +129,8 @@ CheckResult Invocation::check(const Candidate& candidate, const CheckSettings& s
 Trial Invocation::load(const Candidate& candidate, const DataSettings& data) { return infer(candidate, data, {}); }
 
 Trial Invocation::infer(const Candidate& candidate, const DataSettings& data, const OutputTaker& take) {
-  Trial trial = try_out(candidate, data, context_, take);
+  Trial trial;
+  reading(candidate.subject, data, [&] { trial = try_out(candidate, data, context_, take); });
   InspectResult description{.path = candidate.subject.model,
                             .format = trial.subject.format,
                             .runtimes = {trial.subject.runtime},
@@ -142,20 +166,13 @@ void Invocation::note_idle(std::string_view flag, std::string_view when) {
 void Invocation::write_json() {
   if (!json_) return;
   if (!result_) result_ = std::exchange(profile_, std::nullopt);
+  const auto* failure = result_ ? std::get_if<Failure>(&*result_) : nullptr;
+  if (failure != nullptr && !may_hold_failure(*json_, *failure)) return;
   if (result_) write_document(std::move(*result_), notices_, *json_);
   if (!profile_) return;
   // Nothing lies beside a pipe or a device.
-  OutputFile second(fs::is_regular_file(json_path_) ? fs::path(json_path_).replace_extension(".profile.json")
-                                                    : json_path_);
+  OutputFile second(json_->target().empty() ? json_path_ : fs::path(json_path_).replace_extension(".profile.json"));
   write_document(std::move(*profile_), notices_, second);
-}
-
-void refuse_to_overwrite(std::string_view writer, const fs::path& path, const std::vector<std::string>& others) {
-  if (path == "/dev/null") return;
-  if (is_model_file(path) || std::ranges::any_of(others, [&](const auto& word) { return names_file(word, path); })) {
-    fail(ErrorKind::usage, "{} would overwrite {}, which is a model or another argument's file. Give it its own",
-         writer, path.string());
-  }
 }
 
 Candidate candidate_for(const std::string& model) {

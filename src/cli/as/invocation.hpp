@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/file_guard.hpp"
 #include "report/report.hpp"
 #include "study/run.hpp"
 #include "study/trial.hpp"
@@ -36,6 +37,12 @@ class Invocation {
   /// Before any work, so that a bad path costs no measurement. `words` may name files that must not be overwritten.
   void open_json(std::span<const std::string> words);
 
+  /// A usage error if `path`, which `writer` names, is a model or one of `others`: paths, or arguments that end in one.
+  /// The studies refuse it too, if it turns out to be a part of their model.
+  void will_write(const std::string& writer, const fs::path& path, const std::vector<std::string>& others);
+  /// Does work that reads the subject's files and the data. They must not be among those to be written, or change.
+  void reading(const Subject& subject, const DataSettings& data, const std::function<void()>& work);
+
   /// Passes what the runtime prints on to stderr.
   void show_runtime_output();
   /// For studies that have no method here; `record` their results.
@@ -57,15 +64,14 @@ class Invocation {
 
  private:
   StudyContext context_;
+  JobFileFinder finder_;
+  FileGuard guard_;
   fs::path json_path_;
   std::optional<OutputFile> json_;
   std::optional<Result> result_;
   std::optional<Result> profile_;
   std::vector<Notice> notices_;
 };
-
-/// A usage error if `path`, which `writer` names, is a model or one of `others`: paths, or arguments that end in one.
-void refuse_to_overwrite(std::string_view writer, const fs::path& path, const std::vector<std::string>& others);
 
 /// A candidate with only its model set.
 Candidate candidate_for(const std::string& model);

@@ -105,7 +105,7 @@ int perform(const Flags& flags, Invocation& invocation) {
     return no_model_status;
   }
   Plan plan = read_plan(flags, invocation);
-  RuntimeFiles files(flags, invocation.context());
+  RuntimeFiles files(flags, invocation);
   files.write(plan);
 
   const bool tolerant = flags.is_on("disable_assert_throw");

@@ -18,7 +18,7 @@ Plan read_plan(const Flags& flags, Invocation& invocation);
 /// the caches among them, so that the timed runs use the very algorithms that were saved.
 class RuntimeFiles {
  public:
-  RuntimeFiles(const Flags& flags, const StudyContext& context);
+  RuntimeFiles(const Flags& flags, Invocation& invocation);
 
   void write(Plan& plan);
 
@@ -31,6 +31,7 @@ class RuntimeFiles {
   void run_with(Plan plan, Dumps dumps, bool watches_operators) const;
 
   const Flags& flags_;
+  Invocation& invocation_;
   StudyContext context_;
   ScratchFolder scratch_;
 };

@@ -9,14 +9,15 @@ fs::path make_folder(const fs::path& path) {
   return path;
 }
 
-RuntimeFiles::RuntimeFiles(const Flags& flags, const StudyContext& context)
-    : flags_(flags), context_{.worker = context.worker} {}
+RuntimeFiles::RuntimeFiles(const Flags& flags, Invocation& invocation)
+    : flags_(flags), invocation_(invocation), context_{.worker = invocation.context().worker} {}
 
 void RuntimeFiles::write(Plan& plan) {
   for (const std::string_view flag : {"profile", "profile_host", "io_dump", "fast_run_algo_policy", "tensorrt_cache"}) {
     if (flags_.text(flag).empty()) continue;
-    refuse_to_overwrite(format("--{}", flag), flags_.text(flag), plan.settings.check.data.inputs);
+    invocation_.will_write(format("--{}", flag), flags_.text(flag), plan.settings.check.data.inputs);
   }
+  invocation_.reading(plan.candidate.subject, plan.settings.check.data, [] {});  // before anything is written
   write_caches(plan);
   // Each in runs of its own, so that none disturbs the profile. The runtime's files are moved into place when whole.
   const auto write_file = [&](std::string_view flag, const std::string& kind, bool watches_operators) {

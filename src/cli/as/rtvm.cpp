@@ -85,7 +85,7 @@ Measurement measure(const Flags& flags, Candidate candidate, RunSettings setting
   if (fs::is_directory(output) || fs::is_directory(flags.text("input"))) {
     settings.check.save.outputs = output;
   } else if (!output.empty()) {
-    refuse_to_overwrite("--output", output, {flags.text("input"), flags.text("pre-compiled")});
+    invocation.will_write("--output", output, {flags.text("input"), flags.text("pre-compiled")});
     archive.emplace(output);
     settings.check.save.outputs = scratch.emplace().path() / "outputs.npz";
   }

@@ -2,10 +2,29 @@
 
 #include <algorithm>
 
+#include "cli/via/near_end.hpp"
 #include "core/digest.hpp"
 
 namespace inferometer::cli::suite {
 namespace {
+
+bool can_take(const Machine& machine, const PlannedJob& job) {
+  return std::ranges::all_of(job.labels, [&](const std::string& label) { return machine.labels.contains(label); });
+}
+
+/// None if the machine that the job's --via leads to does not answer.
+std::vector<Machine> ask_via(const Arguments& job, const Questions& questions) try {
+  Arguments question{.command = "runtimes", .operands = {questions.runtimes.begin(), questions.runtimes.end()}};
+  question.options["quiet"] = {"true"};
+  for (const char* option : {"via", "timeout"}) {
+    if (job.has(option)) question.options[option] = job.all(option);
+  }
+  const auto machine =
+      parse_machine(via::ask_about(question, {questions.libraries.begin(), questions.libraries.end()}));
+  return machine ? std::vector{*machine} : std::vector<Machine>();
+} catch (const Error&) {
+  return {};
+}
 
 /// The versions that the job may meet on the machines that can take it; nothing if there is no such machine. Machines
 /// that are alike count once, so that one may come or go.
@@ -13,9 +32,7 @@ std::optional<std::string> remote_runtimes(const PlannedJob& job, const JobSourc
                                            const std::vector<Machine>& machines) {
   std::set<std::string> kinds;
   for (const Machine& machine : machines) {
-    if (!std::ranges::all_of(job.labels, [&](const std::string& label) { return machine.labels.contains(label); })) {
-      continue;
-    }
+    if (!can_take(machine, job)) continue;
     std::string kind = "remote";
     for (const auto& [name, library] : sources.runtimes) {
       if (library.empty() && machine.versions.contains(name)) kind += format(" {} {}", name, machine.versions.at(name));
@@ -28,9 +45,9 @@ std::optional<std::string> remote_runtimes(const PlannedJob& job, const JobSourc
 
 }  // namespace
 
-Campaign::Campaign(std::span<const PlannedJob> jobs, const ResultFolder& folder, LocalRunner runner, Cluster* cluster,
-                   Progress& progress)
-    : folder_(folder), runner_(std::move(runner)), cluster_(cluster), progress_(progress) {
+Campaign::Campaign(std::span<const PlannedJob> jobs, JobFileFinder& files, const ResultFolder& folder,
+                   LocalRunner runner, Cluster* cluster, Progress& progress)
+    : folder_(folder), runner_(std::move(runner)), cluster_(cluster), progress_(progress), sources_(files) {
   progress_.show_activity("reading the models and their data");
   entries_.reserve(jobs.size());
   for (const PlannedJob& job : jobs) {
@@ -38,12 +55,13 @@ Campaign::Campaign(std::span<const PlannedJob> jobs, const ResultFolder& folder,
     Entry entry{&job, sources_.find(job.arguments), cluster != nullptr && !job.arguments.has("via")};
     entry.fingerprint.job =
         format("{} {} {}", entry.sources.digest, entry.on_cluster ? "cluster" : "here", join(job.labels));
+    entry.earlier = folder_.finished(job, entry.fingerprint.job);
     entries_.push_back(std::move(entry));
   }
 }
 
 SuiteResult Campaign::run() {
-  identify_runtimes();
+  ask_machines();
   progress_.begin(entries_.size(), keep_finished());
   write_summary();
   if (cluster_ != nullptr) run_on_cluster();
@@ -58,30 +76,42 @@ SuiteResult Campaign::run() {
   return result;
 }
 
-void Campaign::identify_runtimes() {
-  // Each place is a job's --via, or else empty for the cluster.
-  std::map<std::string, std::set<std::string>> runtimes;
+void Campaign::ask_machines() {
+  // A place is a job's --via, and whether it runs on the cluster.
+  using Place = std::pair<std::string, bool>;
+  const auto place_of = [](const Entry& entry) { return Place(entry.job->arguments.text("via"), entry.on_cluster); };
+  const Place here("", false);
+  const Place cluster("", true);
+  std::map<Place, Questions> questions;
   std::set<std::vector<std::string>> labels;
   for (const Entry& entry : entries_) {
-    for (const auto& use : entry.sources.runtimes) runtimes[entry.job->arguments.text("via")].insert(use.first);
+    Questions& asked = questions[place_of(entry)];
+    for (const auto& use : entry.sources.runtimes) asked.runtimes.insert(use.first);
     if (entry.on_cluster) labels.insert(entry.job->labels);
+    if (!entry.earlier) continue;
+    for (const auto& library : entry.earlier->equipment.libraries) asked.libraries.insert(library.first);
   }
-  std::map<std::string, std::vector<Machine>> machines;
-  if (cluster_ != nullptr) machines[""] = cluster_->survey(labels, runtimes[""]);
+  std::map<Place, std::vector<Machine>> machines;
+  machines[here] = {local_machine(std::vector(questions[here].libraries.begin(), questions[here].libraries.end()))};
+  if (cluster_ != nullptr) machines[cluster] = cluster_->survey(labels, questions[cluster]);
 
   for (Entry& entry : entries_) {
-    const std::string via = entry.job->arguments.text("via");
-    if (via.empty() && !entry.on_cluster) {
-      entry.fingerprint.runtimes = sources_.local_runtimes(entry.sources.runtimes);
-      continue;
+    const Place place = place_of(entry);
+    if (!machines.contains(place)) {
+      progress_.show_activity("asking the machine of " + place.first);
+      machines[place] = ask_via(entry.job->arguments, questions[place]);
     }
-    const auto [place, is_new] = machines.try_emplace(via);
-    if (is_new) {
-      progress_.show_activity("asking the machine of " + via);
-      const auto versions = runner_.ask_versions(entry.job->arguments, runtimes[via]);
-      if (versions) place->second.push_back({.versions = *versions});
-    }
-    entry.fingerprint.runtimes = remote_runtimes(*entry.job, entry.sources, place->second);
+    auto& runtimes = entry.fingerprint.runtimes;
+    runtimes = place == here ? sources_.local_runtimes(entry.sources.runtimes)
+                             : remote_runtimes(*entry.job, entry.sources, machines[place]);
+    if (!entry.earlier || !runtimes) continue;
+    // An error may have been written here for a machine that never got the job.
+    const bool is_exempt = place != here && entry.earlier->outcome.value_or(JobOutcome{}).is_error();
+    const auto is_unchanged = [&](const Machine& machine) {
+      return can_take(machine, *entry.job) && (is_exempt || entry.earlier->equipment.is_still_on(machine.equipment));
+    };
+    if (entry.earlier->fingerprint.runtimes != runtimes || std::ranges::none_of(machines[place], is_unchanged))
+      entry.earlier.reset();
   }
 }
 
@@ -89,7 +119,7 @@ std::size_t Campaign::keep_finished() {
   std::size_t kept = 0;
   std::size_t unchecked = 0;
   for (Entry& entry : entries_) {
-    const auto outcome = folder_.finished(*entry.job, entry.fingerprint);
+    const auto outcome = std::exchange(entry.earlier, std::nullopt).value_or(Record{}).outcome;
     if (!outcome) continue;
     entry.ended = describe(entry, *outcome, true);
     ++kept;

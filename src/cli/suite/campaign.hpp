@@ -9,8 +9,8 @@ namespace inferometer::cli::suite {
 class Campaign {
  public:
   /// Without a `cluster`, every job starts here.
-  Campaign(std::span<const PlannedJob> jobs, const ResultFolder& folder, LocalRunner runner, Cluster* cluster,
-           Progress& progress);
+  Campaign(std::span<const PlannedJob> jobs, JobFileFinder& files, const ResultFolder& folder, LocalRunner runner,
+           Cluster* cluster, Progress& progress);
 
   SuiteResult run();
 
@@ -20,10 +20,11 @@ class Campaign {
     JobSources sources;
     bool on_cluster = false;
     Fingerprint fingerprint;
+    std::optional<Record> earlier;  ///< While it may still stand.
     std::optional<SuiteJob> ended;
   };
 
-  void identify_runtimes();
+  void ask_machines();
   std::size_t keep_finished();
   void run_on_cluster();
   void run_here(Entry& entry);

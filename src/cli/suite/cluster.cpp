@@ -3,13 +3,15 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 
 #include <nlohmann/json.hpp>
 
-#include "cli/suite/documents.hpp"
+#include "cli/outcome.hpp"
 #include "cli/via/paths.hpp"
+#include "core/output_file.hpp"
 #include "inferometer/version.hpp"
 #include "runtime/install.hpp"
 
@@ -36,6 +38,16 @@ Json describe(const FileSet& set, Sources& sources) {
   return {{"files", std::move(files)}, {"folders", std::vector<std::string>(set.folders.begin(), set.folders.end())}};
 }
 
+/// Whether the guard has seen this path: one of the job's own, or a tensor's in a folder that it saves to.
+bool is_planned(const fs::path& path, const Arguments& job, std::span<const SavedPath> saved) {
+  const auto is_it = [&](const fs::path& own) { return own.lexically_normal() == path.lexically_normal(); };
+  return std::ranges::any_of(written_paths(job), is_it) || std::ranges::any_of(saved, [&](const SavedPath& each) {
+           return each.is_folder &&
+                  via::is_saved_tensor(
+                      path.lexically_normal().lexically_relative(each.path.lexically_normal()).native());
+         });
+}
+
 ErrorKind kind_named(const std::string& name) {
   return name == "file" ? ErrorKind::file : name == "crash" ? ErrorKind::crash : ErrorKind::unavailable;
 }
@@ -59,15 +71,21 @@ Cluster::Cluster(std::string address, bool verbose, const Progress& progress)
                [&] { python_.emplace(python_command("cluster", "--scheduler"), streams, Subprocess::Orphaned::dies); });
 }
 
-std::vector<Machine> Cluster::survey(const std::set<std::vector<std::string>>& labels,
-                                     const std::set<std::string>& runtimes) {
+std::vector<Machine> Cluster::survey(const std::set<std::vector<std::string>>& labels, const Questions& questions) {
   progress_.show_activity("asking the machines of " + address_);
-  send({{{"address", address_}, {"release", version()}, {"labels", labels}, {"runtimes", runtimes}}});
+  send({{{"address", address_},
+         {"release", version()},
+         {"labels", labels},
+         {"runtimes", questions.runtimes},
+         {"libraries", questions.libraries}}});
   const Json answer = receive().fields;
   std::vector<Machine> machines;
   for (const Json& machine : answer.at("machines")) {
-    const auto versions = parse_runtime_versions(machine.at("runtimes").get<std::string>());
-    if (versions) machines.push_back({machine.at("labels"), *versions});
+    auto parsed = parse_machine(machine.at("runtimes").get<std::string>());
+    if (!parsed) continue;
+    machine.at("labels").get_to(parsed->labels);
+    machine.at("libraries").get_to(parsed->equipment.libraries);
+    machines.push_back(std::move(*parsed));
   }
   return machines;
 }
@@ -96,12 +114,44 @@ void Cluster::run(std::span<const ClusterJob> jobs, Sources& sources,
   send({std::move(request)});
 
   for (std::size_t left = jobs.size(); left != 0; --left) {
-    const Json answer = receive().fields;
-    if (verbose_) std::fputs(answer.value("printed", "").c_str(), stderr);
-    take(answer.at("job"), answer.contains("result")
-                               ? ClusterAnswer{.result = via::as_typed(answer.value("result", ""))}
-                               : ClusterAnswer{.failure = Failure{kind_named(answer.at("kind")), answer.at("error")}});
+    const Message message = receive();
+    const Json& answer = message.fields;
+    const std::size_t index = answer.at("job");
+    if (verbose_) std::fputs(printable(answer.value("printed", "")).c_str(), stderr);
+    if (!answer.contains("result")) {
+      take(index, {.failure = Failure{kind_named(answer.at("kind")), answer.at("error")}});
+      continue;
+    }
+    take(index, {via::as_typed(answer.value("result", "")),
+                 receive_files(*jobs[index].sources, jobs[index].job->arguments, message)});
   }
+}
+
+// All are taken off the socket, even after one has failed.
+std::optional<Failure> Cluster::receive_files(const JobSources& sources, const Arguments& job, const Message& answer) {
+  std::optional<Failure> failure;
+  const auto attempt = [&](const std::function<void()>& step) {
+    if (!failure) failure = failure_of(step);
+  };
+  for (const Json& written : answer.fields.at("written")) {
+    const fs::path path = written.at(0).get<std::string>();
+    std::optional<OutputFile> file;
+    attempt([&] {
+      if (!is_planned(path, job, sources.saved))
+        fail(ErrorKind::file, "the machine sent {}, which the job does not write", path.string());
+      if (path.has_parent_path()) fs::create_directories(path.parent_path());
+      file.emplace(path);
+    });
+    for (std::size_t left = written.at(1); left != 0;) {
+      if (unread_.empty()) read_more();
+      const std::size_t count = std::min(left, unread_.size());
+      attempt([&] { file.value().write(std::string_view(unread_).substr(0, count)); });
+      unread_.erase(0, count);
+      left -= count;
+    }
+    attempt([&] { file.value().commit(); });
+  }
+  return failure;
 }
 
 void Cluster::send(const Message& message) {
@@ -114,7 +164,6 @@ void Cluster::send(const Message& message) {
 }
 
 Cluster::Message Cluster::receive() {
-  std::vector<char> chunk(1 << 16);
   for (std::size_t searched = 0;;) {
     if (const std::size_t end = unread_.find('\n', searched); end != std::string::npos) {
       const std::string line = unread_.substr(0, end);
@@ -128,13 +177,18 @@ Cluster::Message Cluster::receive() {
       continue;
     }
     searched = unread_.size();
-    const ssize_t count = read(socket_.get(), chunk.data(), chunk.size());
-    if (count > 0) {
-      unread_.append(chunk.data(), count);
-    } else if (count == 0 || errno != EINTR) {
-      fail(ErrorKind::unavailable, "the Python process that talks to {} ended early. {}", address_,
-           split(printed_.text(), '\n').back());
-    }
+    read_more();
+  }
+}
+
+void Cluster::read_more() {
+  std::vector<char> chunk(1 << 16);
+  const ssize_t count = read(socket_.get(), chunk.data(), chunk.size());
+  if (count > 0) {
+    unread_.append(chunk.data(), count);
+  } else if (count == 0 || errno != EINTR) {
+    fail(ErrorKind::unavailable, "the Python process that talks to {} ended early. {}", address_,
+         split(printed_.text(), '\n').back());
   }
 }
 

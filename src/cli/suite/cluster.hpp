@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "cli/suite/documents.hpp"
 #include "cli/suite/plan.hpp"
 #include "cli/suite/progress.hpp"
 #include "cli/suite/sources.hpp"
@@ -9,9 +10,10 @@
 
 namespace inferometer::cli::suite {
 
-struct Machine {
-  std::set<std::string> labels;
-  std::map<std::string, std::string> versions;  ///< Of each runtime that it was asked about.
+/// What a machine is asked about.
+struct Questions {
+  std::set<std::string> runtimes;
+  std::set<std::string> libraries;
 };
 
 struct ClusterJob {
@@ -25,13 +27,14 @@ struct ClusterAnswer {
   std::optional<Failure> failure;
 };
 
-/// A Dask cluster, reached through python/inferometer/cluster. The two sides exchange lines of JSON.
+/// A Dask cluster, reached through python/inferometer/cluster. The two sides exchange lines of JSON. The files
+/// that a job wrote follow its line as they are.
 class Cluster {
  public:
   Cluster(std::string address, bool verbose, const Progress& progress);
 
   /// Connects, and waits a while for a machine with each set of labels. Call it once, before `run`.
-  std::vector<Machine> survey(const std::set<std::vector<std::string>>& labels, const std::set<std::string>& runtimes);
+  std::vector<Machine> survey(const std::set<std::vector<std::string>>& labels, const Questions& questions);
   /// Hands over each job's index and answer as it arrives. The job's other files are in place by then.
   void run(std::span<const ClusterJob> jobs, Sources& sources,
            const std::function<void(std::size_t, const ClusterAnswer&)>& take);
@@ -41,6 +44,8 @@ class Cluster {
 
   void send(const Message& message);
   Message receive();
+  void read_more();
+  std::optional<Failure> receive_files(const JobSources& sources, const Arguments& job, const Message& answer);
 
   std::string address_;
   bool verbose_;

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "measure/host.hpp"
+#include "report/own_files.hpp"
 
 namespace inferometer::cli::suite {
 namespace {
@@ -17,9 +18,7 @@ void write_report(const fs::path& path, const std::string& command, Result resul
 }
 
 void refuse_foreign(const fs::path& path) {
-  if (std::error_code ignored; !fs::exists(path, ignored)) return;
-  const MappedFile file(path);
-  if (file.bytes().empty() || as_text(file.bytes()).substr(0, 64).find("\"inferometer.") != std::string::npos) return;
+  if (is_free_for_json(path)) return;
   fail(ErrorKind::file, "{} is not a result, and the suite would replace it. Move it, or give --out another folder",
        path.string());
 }
@@ -38,33 +37,34 @@ ResultFolder::ResultFolder(const fs::path& path, std::span<const PlannedJob> job
     fail(ErrorKind::unavailable, "another suite is running in {}. Wait for it, or give --out another folder",
          path_.string());
   }
-  refuse_foreign(path_ / "suite.json");
-  for (const PlannedJob& job : jobs) {
-    if (!fs::exists(record(job), error)) refuse_foreign(result(job));
-  }
+  refuse_foreign(summary_path(path_));
+  for (const PlannedJob& job : jobs) refuse_foreign(result(job));
 }
 
-std::optional<JobOutcome> ResultFolder::finished(const PlannedJob& job, const Fingerprint& fingerprint) const {
+std::optional<Record> ResultFolder::finished(const PlannedJob& job, const std::string& job_fingerprint) const {
   std::error_code error;
   const std::uintmax_t bytes = fs::file_size(result(job), error);
-  const auto kept = error ? std::nullopt : parse_record(read_text_or_empty(record(job)));
-  if (!kept || kept->fingerprint.job != fingerprint.job) return std::nullopt;
-  if (fingerprint.runtimes && kept->fingerprint.runtimes != fingerprint.runtimes) return std::nullopt;
+  auto kept = error ? std::nullopt : parse_record(read_text_or_empty(record(job)));
+  if (!kept || kept->fingerprint.job != job_fingerprint) return std::nullopt;
+  if (!kept->outcome || kept->result_bytes != bytes) kept = read_record(result(job), kept->fingerprint);
+  if (!kept->outcome) return std::nullopt;
 
-  auto outcome = kept->outcome && kept->result_bytes == bytes ? kept->outcome : read_outcome(result(job));
   // A job that stops at an error or a failed check may not get to write its other files.
   const auto is_there = [&](const fs::path& path) { return fs::exists(path, error); };
-  if (outcome && outcome->exit_code == done && !std::ranges::all_of(written_paths(job.arguments), is_there)) return {};
-  return outcome;
+  if (kept->outcome->exit_code == done && !std::ranges::all_of(written_paths(job.arguments), is_there)) return {};
+  return kept;
 }
 
 void ResultFolder::begin(const PlannedJob& job, const Fingerprint& fingerprint) const {
+  refuse_foreign(result(job));
   fs::remove(result(job));
   write_whole(record(job), to_text(Record{fingerprint}));
 }
 
 void ResultFolder::end(const PlannedJob& job, const Fingerprint& fingerprint, const JobOutcome& outcome) const {
-  write_whole(record(job), to_text(Record{fingerprint, outcome, fs::file_size(result(job))}));
+  Record ended = read_record(result(job), fingerprint);
+  ended.outcome = outcome;
+  write_whole(record(job), to_text(ended));
 }
 
 void ResultFolder::forget(const PlannedJob& job) const { write_whole(record(job), to_text(Record{})); }
@@ -74,7 +74,8 @@ void ResultFolder::write_failure(const PlannedJob& job, const Failure& failure) 
 }
 
 void ResultFolder::write_summary(const SuiteResult& result) const {
-  write_report(path_ / "suite.json", "suite", result);
+  refuse_foreign(summary_path(path_));
+  write_report(summary_path(path_), "suite", result);
 }
 
 void write_whole(const fs::path& path, std::string_view content) {

@@ -6,6 +6,9 @@
 
 namespace inferometer::cli::suite {
 
+inline fs::path result_path(const fs::path& folder, const PlannedJob& job) { return folder / (job.stem + ".json"); }
+inline fs::path summary_path(const fs::path& folder) { return folder / "suite.json"; }
+
 /// The folder of --out, locked while this lives.
 ///
 /// A job's record is written before the job starts, once any older result is gone. So a result that has a record was
@@ -16,10 +19,10 @@ class ResultFolder {
   ResultFolder(const fs::path& path, std::span<const PlannedJob> jobs);
 
   const fs::path& path() const { return path_; }
-  fs::path result(const PlannedJob& job) const { return path_ / (job.stem + ".json"); }
+  fs::path result(const PlannedJob& job) const { return result_path(path_, job); }
 
-  /// Nothing unless its result is there and still stands.
-  std::optional<JobOutcome> finished(const PlannedJob& job, const Fingerprint& fingerprint) const;
+  /// A record with an outcome, if the job's result is there and was made from these settings and files.
+  std::optional<Record> finished(const PlannedJob& job, const std::string& job_fingerprint) const;
   void begin(const PlannedJob& job, const Fingerprint& fingerprint) const;
   void end(const PlannedJob& job, const Fingerprint& fingerprint, const JobOutcome& outcome) const;
   /// Keeps its result, but has the next run do it again.

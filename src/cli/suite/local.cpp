@@ -36,14 +36,4 @@ JobOutcome LocalRunner::run(const PlannedJob& job, const ResultFolder& folder) c
   return read_outcome(folder.result(job)).value_or(JobOutcome{runtime_failed, ending});
 }
 
-std::optional<std::map<std::string, std::string>> LocalRunner::ask_versions(
-    const Arguments& job, const std::set<std::string>& runtimes) const {
-  Arguments question{.command = "runtimes", .operands = {runtimes.begin(), runtimes.end()}};
-  for (const char* option : {"via", "timeout"}) question.options[option] = job.all(option);
-  const Capture answer;
-  const Capture errors;
-  start_and_wait(command_line(question, {"--json=-", "--quiet"}), answer.descriptor(), errors.descriptor());
-  return parse_runtime_versions(answer.text());
-}
-
 }  // namespace inferometer::cli::suite

@@ -12,10 +12,6 @@ class LocalRunner {
   /// The job's result is in the folder afterwards, however it ended.
   JobOutcome run(const PlannedJob& job, const ResultFolder& folder) const;
 
-  /// The versions of these runtimes where the job's --via leads; nothing if that machine does not answer.
-  std::optional<std::map<std::string, std::string>> ask_versions(const Arguments& job,
-                                                                 const std::set<std::string>& runtimes) const;
-
  private:
   int start_and_wait(std::vector<std::string> words, int output, int errors) const;
 

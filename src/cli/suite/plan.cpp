@@ -8,6 +8,7 @@
 #include "cli/suite/matrix.hpp"
 #include "cli/values.hpp"
 #include "core/digest.hpp"
+#include "core/streams.hpp"
 #include "study/suite.hpp"
 
 namespace inferometer::cli::suite {
@@ -17,8 +18,6 @@ constexpr std::size_t most_jobs = 100'000;
 constexpr std::size_t longest_stem = 100;
 
 bool is_plain(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_'; }
-
-bool is_stream(std::string_view path) { return path == "-" || path.starts_with("/dev/std"); }
 
 /// A name that is safe as it stands is kept. Any other gets a part of its digest, which keeps it apart from the rest.
 std::string stem_for(const std::string& name) {
@@ -124,7 +123,7 @@ class Planner {
     if (key == "machine" && !surroundings_.has_cluster) {
       fail(ErrorKind::usage, "machine is a label on a cluster. Give --scheduler ADDRESS, or leave it out");
     }
-    if (is_written(key) && is_stream(value.words[0])) {
+    if (is_written(key) && stream_behind(value.words[0])) {
       fail(ErrorKind::usage, "{}: expected a file's path; found {}", key, value.words[0]);
     }
     if (key == "timeout") with_context(key, [&] { parse_positive_duration(value.words[0]); });
@@ -171,7 +170,7 @@ class Planner {
       fail(ErrorKind::usage, "this job has the name of the one on line {}. Give each its own name", other->second);
     }
     for (const fs::path& path : written_paths(job.arguments)) {
-      if (is_stream(path.native()) || written_.insert(fs::absolute(path).lexically_normal()).second) continue;
+      if (stream_behind(path) || written_.insert(fs::absolute(path).lexically_normal()).second) continue;
       fail(ErrorKind::usage, "{} would be written more than once. Put {{name}} in the path", path.string());
     }
     if (!job.labels.empty() && job.arguments.has("via")) {

@@ -27,7 +27,7 @@ void Progress::say(std::string_view text) const {
 }
 
 void Progress::show_activity(std::string_view text) const {
-  if (can_rewrite_) std::fputs(format("\x1b[K{:.76}\r", printable(text)).c_str(), stderr);
+  if (can_rewrite_) std::fputs(format("\x1b[K{:.76}\r", printable_line(text)).c_str(), stderr);
 }
 
 void Progress::begin(std::size_t jobs, std::size_t kept) {

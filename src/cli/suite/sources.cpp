@@ -9,7 +9,6 @@
 #include "cli/suite/plan.hpp"
 #include "core/digest.hpp"
 #include "inferometer/version.hpp"
-#include "measure/host.hpp"
 
 namespace inferometer::cli::suite {
 namespace {
@@ -32,7 +31,8 @@ std::int64_t modified_ns(const struct stat& status) {
 }  // namespace
 
 JobSources Sources::find(const Arguments& arguments) {
-  JobSources job{.files = files_.find(arguments).read, .runtimes = find_runtimes(arguments)};
+  JobFiles files = files_.find(arguments);
+  JobSources job{.files = std::move(files.read), .saved = std::move(files.saved), .runtimes = find_runtimes(arguments)};
   Arguments settings = arguments;
   settings.options.erase("timeout");  // it changes no figure
   std::vector<std::string> words = command_line(settings);
@@ -63,8 +63,7 @@ RuntimeUses Sources::find_runtimes(const Arguments& arguments) {
 }
 
 std::string Sources::local_runtimes(const RuntimeUses& runtimes) {
-  static const Host host = describe_host();
-  std::vector<std::string> words{host.architecture, host.cpu_model};
+  std::vector<std::string> words{std::string(variable("LD_LIBRARY_PATH")), std::string(variable("LD_PRELOAD"))};
   for (const auto& [name, given] : runtimes) {
     try {
       const fs::path& library = runtimes_.library(name, given);

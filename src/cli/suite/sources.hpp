@@ -20,6 +20,7 @@ using RuntimeUses = std::set<std::pair<std::string, fs::path>>;
 /// All that a job's result depends on.
 struct JobSources {
   std::vector<const FileSet*> files;
+  std::vector<SavedPath> saved;
   std::optional<Failure> fault;  ///< Why the files cannot all be read.
   RuntimeUses runtimes;
   std::string digest;  ///< Of the settings and the files.
@@ -28,8 +29,11 @@ struct JobSources {
 /// Reads each file once, however many jobs use it.
 class Sources {
  public:
+  /// The finder must outlive this.
+  explicit Sources(JobFileFinder& files) : files_(files) {}
+
   JobSources find(const Arguments& arguments);
-  /// A digest of these runtimes as they are on this machine, and of its kind of CPU.
+  /// A digest of the main libraries that these runtimes would load here, and of the variables that steer the loader.
   std::string local_runtimes(const RuntimeUses& runtimes);
 
   /// For a file of a job that has no fault.
@@ -45,7 +49,7 @@ class Sources {
   const SetState& state(const FileSet& set);
   RuntimeUses find_runtimes(const Arguments& arguments);
 
-  JobFileFinder files_;
+  JobFileFinder& files_;
   RuntimeFinder runtimes_;
   std::map<fs::path, FileState> file_states_;  ///< By each spelling of the path.
   std::map<std::pair<dev_t, ino_t>, std::string> digests_;

@@ -62,8 +62,11 @@ class FarEnd {
       link_.set_patience(patience_for(order_.arguments));
       if (!order_.files.empty()) fetch_files();
       Report report{.command = order_.arguments.command, .host = answer.host};
-      report.result = measure();
-      attend([&] { answer.result = render(report); });
+      report.result = measure(report.host);
+      attend([&] {
+        report.host.add_libraries(order_.libraries);
+        answer.result = render(report);
+      });
     });
     if (answer.failure) answer.failure = {answer.failure->kind, as_typed(answer.failure->message), std::move(notices_)};
     folder_.reset();
@@ -79,13 +82,14 @@ class FarEnd {
     attend([&] { folder_->enter(wanted); });
   }
 
-  Result measure() {
+  Result measure(Host& host) {
     const Job job = plan_job(find_command(order_.arguments.command), order_.arguments);
     StudyContext context{.worker = worker_settings(order_.arguments)};
     if (context.worker.echo) context.worker.echo = std::bind_front(&NewsBoard::add_printed, &news_);
     context.worker.on_notice = [this](const Notice& notice) {
       add_notice(notices_, {notice.code, as_typed(notice.message)});
     };
+    context.worker.on_libraries = std::bind_front(&Host::add_libraries, &host);
     if (order_.wants_progress) context.on_progress = std::bind_front(&NewsBoard::set_progress, &news_);
 
     // Samples wait on disk until the timing is over.

@@ -19,9 +19,7 @@ void require(bool is_sound) {
   if (!is_sound) throw LinkLost(LinkLost::Cause::garbled);
 }
 
-Order write_order(const Arguments& arguments, const StudyContext& context) {
-  JobFileFinder finder;
-  const JobFiles job = finder.find(arguments);
+Order write_order(const Arguments& arguments, const JobFiles& job, const StudyContext& context) {
   for (const SavedPath& saved : job.saved) {  // each throws if its path cannot be written
     saved.is_folder ? static_cast<void>(TensorSaver(saved.path)) : static_cast<void>(OutputFile(saved.path));
   }
@@ -54,11 +52,11 @@ class NearEnd {
 
   Answer converse() {
     link_.send(order_);
-    while (true) {
-      Message message = link_.receive();
-      if (auto* answer = std::get_if<Answer>(&message)) return std::move(*answer);
+    Message message = link_.receive();
+    for (; !std::holds_alternative<Answer>(message); message = link_.receive()) {
       std::visit([&](const auto& each) { take(each); }, message);
     }
+    return std::get<Answer>(std::move(message));
   }
 
  private:
@@ -126,11 +124,7 @@ Result result_of(Answer answer) {
   return std::move(answer.result);
 }
 
-}  // namespace
-
-Report delegate(const Arguments& arguments, const StudyContext& context) {
-  arguments.get("via", parse_command);  // before the time that digests take
-  const Order order = write_order(arguments, context);
+Report carry_out(const Order& order, const Arguments& arguments, const StudyContext& context) {
   Transport transport(arguments, context.worker.timeout);
   NearEnd near_end(order, transport.link(), context);
   try {
@@ -139,6 +133,18 @@ Report delegate(const Arguments& arguments, const StudyContext& context) {
   } catch (const LinkLost& lost) {
     transport.fail_by(lost, near_end.activity());
   }
+}
+
+}  // namespace
+
+Report delegate(const Arguments& arguments, const JobFiles& files, const StudyContext& context) {
+  arguments.get("via", parse_command);  // before the time that digests take
+  return carry_out(write_order(arguments, files, context), arguments, context);
+}
+
+std::string ask_about(const Arguments& runtimes, std::vector<std::string> libraries) {
+  const Order order{.arguments = runtimes, .libraries = std::move(libraries)};
+  return to_json_text(carry_out(order, runtimes, {.worker = worker_settings(runtimes)}));
 }
 
 }  // namespace inferometer::cli::via

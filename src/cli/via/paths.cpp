@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "data/folder.hpp"
+
 namespace inferometer::cli::via {
 
 std::string far_path(PathUse use, std::string path) {
@@ -15,6 +17,7 @@ std::string as_typed(std::string_view text) {
 }
 
 bool is_saved_tensor(std::string_view name) {
+  if (name == order_file) return true;
   const std::vector<std::string> steps = split(name, '/');
   const auto is_plain = [](const std::string& step) {
     return !step.empty() && step[0] != '.' && step.find('\0') == std::string::npos;

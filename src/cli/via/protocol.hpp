@@ -29,6 +29,7 @@ struct Order {
   std::vector<OfferedFile> files;
   std::vector<fs::path> folders;
   std::vector<SavedPath> saved;
+  std::vector<std::string> libraries;  ///< On the far machine. The result's host is to have their digests.
   bool wants_progress = false;
   bool wants_samples = false;
   bool bold = false;

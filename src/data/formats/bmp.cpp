@@ -1,7 +1,7 @@
 // libjpeg-turbo reads BMP too, but not the version 4 and 5 headers that most programs write today.
 
 #include "core/byte_reader.hpp"
-#include "data/formats/formats.hpp"
+#include "data/formats/images.hpp"
 
 namespace inferometer {
 namespace {
@@ -27,7 +27,7 @@ bool is_plain(Bytes bytes, unsigned bits) {
 
 }  // namespace
 
-Tensor read_bmp(Bytes bytes) {
+DecodedImage read_bmp(Bytes bytes) {
   const auto pixels_offset = value_at<std::uint32_t>(bytes, 10);
   const auto header_size = value_at<std::uint32_t>(bytes, 14);
   const std::int64_t width = value_at<std::int32_t>(bytes, 18);
@@ -46,7 +46,7 @@ Tensor read_bmp(Bytes bytes) {
   const std::size_t row_size = (width * bits + 31) / 32 * 4;
   const Bytes rows = reader.take(row_size * height);
 
-  Tensor image(DType::uint8, {height, width, 3});
+  Tensor image(DType::uint8, {height, width, bits == 32 ? 4 : 3});
   std::byte* out = image.bytes().data();
   for (std::int64_t y = 0; y < height; ++y) {
     const Bytes row = rows.subspan((signed_height < 0 ? y : height - 1 - y) * row_size);
@@ -60,9 +60,10 @@ Tensor read_bmp(Bytes bytes) {
         colour = &palette[index * 4];
       }
       for (int channel = 2; channel >= 0; --channel) *out++ = colour[channel];
+      if (bits == 32) *out++ = colour[3];
     }
   }
-  return image;
+  return {std::move(image)};
 }
 
 }  // namespace inferometer

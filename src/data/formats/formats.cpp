@@ -7,7 +7,7 @@
 namespace inferometer {
 namespace {
 
-enum class FileKind { npy, npz, onnx, json, text, image, raw };
+enum class FileKind { npy, npz, onnx, json, text, image, wav, raw };
 
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
@@ -27,19 +27,28 @@ FileKind kind_of(const fs::path& path, std::string_view start) {
   }
   if (start.starts_with("\x93NUMPY")) return FileKind::npy;
   if (is_one_of(extension, {".bin", ".raw"})) return FileKind::raw;
-  if (is_one_of(extension,
-                {".gif", ".webp", ".tif",    ".tiff",        ".heic", ".avif", ".wav", ".mp3",  ".flac",    ".pt",
-                 ".pth", ".pkl",  ".pickle", ".safetensors", ".h5",   ".mat",  ".xls", ".xlsx", ".parquet", ".gz"})) {
-    fail(ErrorKind::file, "{} files are not read. Convert the data to .npy, or an image to PNG", extension);
+  if (is_one_of(extension, {".gif", ".tif", ".tiff", ".heic", ".avif", ".mp3", ".flac", ".pt", ".pth", ".pkl",
+                            ".pickle", ".safetensors", ".h5", ".mat", ".xls", ".xlsx", ".parquet", ".gz"})) {
+    fail(ErrorKind::file, "{} files are not read. Convert the data to .npy, an image to PNG, or sound to .wav",
+         extension);
   }
   if (start.empty()) fail(ErrorKind::file, "the file is empty");
   if (extension == ".npz" || start.starts_with("PK\3\4")) return FileKind::npz;
   if (extension == ".npy") return FileKind::npy;
   if (extension == ".pb") return FileKind::onnx;
   if (extension == ".json") return FileKind::json;
-  if (is_one_of(extension, {".png", ".jpg", ".jpeg", ".bmp", ".ppm", ".pgm", ".pnm"})) return FileKind::image;
+  if (is_one_of(extension, {".png", ".jpg", ".jpeg", ".bmp", ".ppm", ".pgm", ".pnm", ".webp"})) return FileKind::image;
+  if (extension == ".wav") return FileKind::wav;
   if (is_one_of(extension, {".csv", ".tsv", ".txt"}) || is_plain_text(start)) return FileKind::text;
-  return start.starts_with("\x89PNG") || start.starts_with("\xff\xd8\xff\xe0") ? FileKind::image : FileKind::raw;
+  return start.starts_with("\x89PNG") || start.starts_with("\xff\xd8\xff\xe0") || start.starts_with("\xff\xd8\xff\xe1")
+             ? FileKind::image
+             : FileKind::raw;
+}
+
+FileKind kind_of(const fs::path& path, const ByteSource& source) {
+  std::string start(std::min<std::uint64_t>(source.size, 1024), '\0');
+  source.read(0, std::as_writable_bytes(std::span(start)));
+  return kind_of(path, start);
 }
 
 std::vector<Array> read_text(const MappedFile& file, std::span<const TensorInfo> wanted) {
@@ -49,7 +58,7 @@ std::vector<Array> read_text(const MappedFile& file, std::span<const TensorInfo>
   }
   if (is_calibration(text, wanted)) return read_calibration(text, wanted);
   const bool strings = wanted.size() == 1 && wanted.front().dtype == DType::string;
-  return {strings ? read_lines(text) : with_random_access(read_table(file))};
+  return {strings ? read_lines(text) : with_random_access(read_table(file, wanted))};
 }
 
 std::vector<Array> read_onnx(const fs::path& path, std::span<const TensorInfo> wanted) {
@@ -67,15 +76,14 @@ std::vector<Member> members_of(const std::vector<Array>& arrays) {
 }
 
 std::vector<Member> read_members(const fs::path& path, const ByteSource& source, std::span<const TensorInfo> wanted) {
-  std::string start(std::min<std::uint64_t>(source.size, 1024), '\0');
-  source.read(0, std::as_writable_bytes(std::span(start)));
-  switch (kind_of(path, start)) {
+  switch (kind_of(path, source)) {
     case FileKind::npy: return members_of({read_npy(source)});
     case FileKind::npz: return read_npz(source);
     case FileKind::onnx: return members_of(read_onnx(path, wanted));
     case FileKind::json: return members_of(read_json(as_text(MappedFile(path).bytes())));
     case FileKind::text: return members_of(read_text(MappedFile(path), wanted));
-    case FileKind::image: return members_of({array_in_memory("", read_image(path), Array::Form::image)});
+    case FileKind::image: return members_of({read_image(path)});
+    case FileKind::wav: return members_of({read_wav(path)});
     case FileKind::raw: break;
   }
   Array raw = array_at(source.read, 0, DType::uint8, {static_cast<std::int64_t>(source.size)});
@@ -84,6 +92,11 @@ std::vector<Member> read_members(const fs::path& path, const ByteSource& source,
 }
 
 }  // namespace
+
+bool is_text_file(const fs::path& path) {
+  const ByteSource source = open_bytes(path);
+  return with_context(path.string(), [&] { return kind_of(path, source); }) == FileKind::text;
+}
 
 std::vector<Member> open_data_file(const fs::path& path, std::span<const TensorInfo> wanted) {
   const ByteSource source = open_bytes(path);

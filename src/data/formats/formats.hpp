@@ -17,6 +17,9 @@ struct Member {
 /// knowing whether it holds strings. Errors name the file.
 std::vector<Member> open_data_file(const fs::path& path, std::span<const TensorInfo> wanted = {});
 
+/// Whether `open_data_file` would read it as a table or lines.
+bool is_text_file(const fs::path& path);
+
 // One reader for each format. They leave `origin` to the caller, and put there only what they did to the data.
 
 Array read_npy(const ByteSource& source);
@@ -27,17 +30,13 @@ Tensor read_onnx_tensor(Bytes message);
 /// A sequence or an optional, as its values and its items' shapes. Nothing if the message is neither.
 std::vector<Array> read_onnx_container(Bytes message, std::span<const TensorInfo> wanted);
 std::vector<Array> read_json(std::string_view text);
-Array read_table(const MappedFile& file);
+Array read_table(const MappedFile& file, std::span<const TensorInfo> wanted);
 /// One string for each line.
 Array read_lines(std::string_view text);
 bool is_calibration(std::string_view text, std::span<const TensorInfo> wanted);
 std::vector<Array> read_calibration(std::string_view text, std::span<const TensorInfo> wanted);
 
-/// These give uint8 pixels as height, width and RGB.
-Tensor read_image(const fs::path& path);
-Tensor read_bmp(Bytes bytes);
-Tensor read_png(Bytes bytes);
-/// Refuses an image that is empty or over the limit.
-void check_image_size(std::int64_t width, std::int64_t height);
+Array read_image(const fs::path& path);
+Array read_wav(const fs::path& path);
 
 }  // namespace inferometer

@@ -1,62 +1,42 @@
-#include <turbojpeg.h>
+#include <libexif/exif-data.h>
 
 #include "core/errors.hpp"
-#include "core/shape.hpp"
+#include "data/formats/codec_library.hpp"
 #include "data/formats/formats.hpp"
+#include "data/formats/images.hpp"
 #include "data/limits.hpp"
+#include "data/pixels.hpp"
 
 namespace inferometer {
 namespace {
 
-class Decoder {
- public:
-  Decoder() : handle_(tj3Init(TJINIT_DECOMPRESS), tj3Destroy) {
-    if (!handle_) refuse();
-    // A warning means that pixels were made up, as for a file that is cut short.
-    check(tj3Set(handle_.get(), TJPARAM_STOPONWARNING, 1));
-    check(tj3Set(handle_.get(), TJPARAM_MAXPIXELS, limits::image_pixels));
-    check(tj3Set(handle_.get(), TJPARAM_SCANLIMIT, limits::jpeg_scans));
-  }
+/// From 1, which is upright, to 8.
+int orientation_in(std::string exif) {
+  if (exif.empty()) return 1;
+  static const CodecLibrary library("libexif.so.12", "libexif12");
+  if (!exif.starts_with("Exif")) exif = format("Exif{0}{0}{1}", '\0', exif);
+  const std::unique_ptr<ExifData, void (*)(ExifData*)> data(
+      CODEC_FUNCTION(library, exif_data_new_from_data)(reinterpret_cast<const unsigned char*>(exif.data()),
+                                                       exif.size()),
+      CODEC_FUNCTION(library, exif_data_unref));
+  if (!data) throw std::bad_alloc();
+  const ExifEntry* entry = CODEC_FUNCTION(library, exif_content_get_entry)(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
+  if (entry == nullptr || entry->format != EXIF_FORMAT_SHORT || entry->size < 2) return 1;
+  const ExifByteOrder order = CODEC_FUNCTION(library, exif_data_get_byte_order)(data.get());
+  const int orientation = CODEC_FUNCTION(library, exif_get_short)(entry->data, order);
+  return orientation >= 1 && orientation <= 8 ? orientation : 1;
+}
 
-  Tensor read_jpeg(Bytes bytes) {
-    const auto* data = reinterpret_cast<const unsigned char*>(bytes.data());
-    check(tj3DecompressHeader(handle_.get(), data, bytes.size()));
-    const int width = tj3Get(handle_.get(), TJPARAM_JPEGWIDTH);
-    const int height = tj3Get(handle_.get(), TJPARAM_JPEGHEIGHT);
-    check_image_size(width, height);
-    Tensor image(DType::uint8, {height, width, 3});
-    check(tj3Decompress8(handle_.get(), data, bytes.size(), image.values<unsigned char>().data(), 0, TJPF_RGB));
-    return image;
-  }
-
-  Tensor read_ppm(const fs::path& path) {
-    int width = 0;
-    int height = 0;
-    int pixel_format = TJPF_RGB;
-    const std::unique_ptr<unsigned char, void (*)(void*)> pixels(
-        tj3LoadImage8(handle_.get(), path.c_str(), &width, 1, &height, &pixel_format), tj3Free);
-    if (!pixels) refuse();
-    const Shape shape{height, width, 3};
-    return {DType::uint8, shape, std::as_bytes(std::span(pixels.get(), element_count(shape)))};
-  }
-
- private:
-  void check(int status) const {
-    if (status != 0) refuse();
-  }
-
-  [[noreturn]] void refuse() const {
-    const std::string_view reason = tj3GetErrorStr(handle_.get());
-    // The library loses its reason when it loads a PPM file.
-    if (reason == "No error") {
-      fail(ErrorKind::file, "the image is cut short, damaged, or too large: the limit is {} pixels",
-           limits::image_pixels);
-    }
-    fail(ErrorKind::file, "the image is cut short, damaged or of an unsupported kind ({})", printable(reason));
-  }
-
-  std::unique_ptr<void, void (*)(tjhandle)> handle_;
-};
+DecodedImage decode(const fs::path& path) {
+  const MappedFile file(path);
+  const std::string_view start = as_text(file.bytes());
+  if (start.starts_with("BM")) return read_bmp(file.bytes());
+  if (start.starts_with("\xff\xd8")) return read_jpeg(file.bytes());
+  if (start.starts_with("\x89PNG")) return read_png(file.bytes());
+  if (start.starts_with("RIFF")) return read_webp(file.bytes());
+  if (start.starts_with('P')) return read_pnm(path, start);
+  fail(ErrorKind::file, "expected a PNG, JPEG, WebP, BMP, PPM or PGM image, but the file does not start as one");
+}
 
 }  // namespace
 
@@ -68,14 +48,20 @@ void check_image_size(std::int64_t width, std::int64_t height) {
   }
 }
 
-Tensor read_image(const fs::path& path) {
-  const MappedFile file(path);
-  const std::string_view start = as_text(file.bytes());
-  if (start.starts_with("BM")) return read_bmp(file.bytes());
-  if (start.starts_with("\xff\xd8")) return Decoder().read_jpeg(file.bytes());
-  if (start.starts_with("\x89PNG")) return read_png(file.bytes());
-  if (start.starts_with('P')) return Decoder().read_ppm(path);
-  fail(ErrorKind::file, "expected a PNG, JPEG, BMP, PPM or PGM image, but the file does not start as one");
+Array read_image(const fs::path& path) {
+  DecodedImage image = decode(path);
+  if (lies_in_alpha(image.pixels)) {
+    fail(ErrorKind::file,
+         "the picture lies only in its alpha channel, so it could be light on dark or dark on light. Save it on the "
+         "background that the model was trained with");
+  }
+  const int orientation = orientation_in(std::move(image.exif));
+  Array array = array_in_memory("", upright_rgb(std::move(image.pixels), orientation), Array::Form::image);
+  std::vector<std::string> notes;
+  if (array.dtype == DType::uint16) notes.emplace_back("16 bits");
+  if (orientation != 1) notes.emplace_back("turned upright");
+  array.origin = join(notes);
+  return array;
 }
 
 }  // namespace inferometer

@@ -9,6 +9,7 @@
 #include "data/convert.hpp"
 #include "data/formats/formats.hpp"
 #include "data/limits.hpp"
+#include "data/whole_numbers.hpp"
 
 namespace inferometer {
 namespace {
@@ -87,6 +88,18 @@ DType read_type(const Json& value) {
   return *dtype;
 }
 
+Array without_type(const std::string& name, Tensor tensor, Array::Form form) {
+  WholeNumbers numbers;
+  if (tensor.dtype() == DType::int64) {
+    for (const std::int64_t value : tensor.values<std::int64_t>()) numbers.see(static_cast<double>(value));
+  } else if (tensor.dtype() == DType::float64) {
+    for (const double value : tensor.values<double>()) numbers.see(value);
+  }
+  Array array = array_in_memory(name, std::move(tensor), form);
+  array.whole_numbers = numbers.bounds();
+  return array;
+}
+
 bool is_record(const Json& value) { return value.contains("shape") && find_either(value, "data", "raw") != nullptr; }
 
 /// {"shape": [...], "data": [...]}, with "dtype" if it is known. MegEngine writes "raw" and "type".
@@ -103,15 +116,15 @@ Array read_record(const std::string& name, const Json& record) {
   }
   tensor.reset(tensor.dtype(), shape);
   const Json* type = find_either(record, "dtype", "type");
-  if (type == nullptr) return array_in_memory(name, std::move(tensor), Array::Form::written);
+  if (type == nullptr) return without_type(name, std::move(tensor), Array::Form::written);
   return array_in_memory(name, convert_exactly(std::move(tensor), read_type(*type)));
 }
 
 Array read_value(const std::string& name, const Json& value) {
   if (value.is_object()) return read_record(name, value);
   Tensor tensor = read_nested(value);
-  const Array::Form form = tensor.shape().size() == 1 ? Array::Form::table : Array::Form::written;
-  return array_in_memory(name, std::move(tensor), form);
+  const Array::Form form = tensor.shape().size() == 1 ? Array::Form::list : Array::Form::written;
+  return without_type(name, std::move(tensor), form);
 }
 
 Json parse(std::string_view text) {

@@ -2,32 +2,11 @@
 
 #include "core/errors.hpp"
 #include "data/formats/formats.hpp"
-#include "data/formats/text_scanner.hpp"
+#include "data/formats/table_layout.hpp"
+#include "data/whole_numbers.hpp"
 
 namespace inferometer {
 namespace {
-
-char separator_of(std::string_view line) {
-  return line.find(';') != std::string_view::npos ? ';' : line.find(',') != std::string_view::npos ? ',' : ' ';
-}
-
-bool has_number(std::string_view line) {
-  for (Fields fields(line, separator_of(line)); const auto field = fields.next();) {
-    if (parse_written_number(*field)) return true;
-  }
-  return false;
-}
-
-/// Whether the line is ",0,1,2": what pandas writes above columns that have no names.
-bool is_column_numbers(std::string_view line) {
-  Fields fields(line, separator_of(line));
-  if (fields.next() != "") return false;
-  std::size_t column = 0;
-  while (const auto field = fields.next()) {
-    if (parse_number<std::size_t>(*field) != column++) return false;
-  }
-  return column > 0;
-}
 
 /// Tells decimal commas from marks between thousands, by all the values of a file.
 class DecimalMarks {
@@ -53,24 +32,39 @@ class DecimalMarks {
   bool surely_decimal_ = false;
 };
 
+using FirstRow = Array::FirstRow;
+
 /// Goes through the text once to check and measure it, and again as values are asked for.
 class Table {
  public:
-  explicit Table(MappedFile file) : file_(std::move(file)), body_(as_text(file_.bytes())), lines_(body_) {
-    skip_headers();
+  Table(MappedFile file, std::span<const TensorInfo> wanted)
+      : file_(std::move(file)), layout_(find_layout(as_text(file_.bytes()), wanted)), lines_(layout_.body) {
     measure();
-    lines_ = body_;
+    // So long a count is no chance, unless the next row counts too.
+    constexpr std::int64_t telling_width = 8;
+    const FirstRow first_row = judge_first_row();
+    if (first_row >= FirstRow::doubtful && facts.shape[1] >= telling_width && !second_row_counts_) {
+      layout_.body.next_row();
+      ++layout_.header_lines;
+      measure();
+    } else {
+      facts.first_row = first_row;
+    }
+    lines_ = layout_.body;
+    if (layout_.header_lines == 0) return;
+    facts.origin =
+        count_of(layout_.header_lines, "header line") + (layout_.has_index ? " and the index column" : "") + " skipped";
   }
 
   Tensor read(std::size_t first, const Shape& wanted) {
     if (first < position_) {
-      lines_ = body_;
+      lines_ = layout_.body;
       fields_ = Fields();
       position_ = 0;
     }
     while (position_ < first) next_value();
-    Tensor tensor(dtype, wanted);
-    if (dtype == DType::int64) {
+    Tensor tensor(facts.dtype, wanted);
+    if (facts.dtype == DType::int64) {
       for (std::int64_t& value : tensor.values<std::int64_t>()) value = next_value().whole.value_or(0);
     } else {
       for (double& value : tensor.values<double>()) value = next_value().value;
@@ -78,67 +72,76 @@ class Table {
     return tensor;
   }
 
-  DType dtype = DType::int64;
-  Shape shape;
-  std::string skipped;
+  Array facts{.form = Array::Form::table, .dtype = DType::int64};  ///< All but `read_part`.
 
  private:
-  void skip_headers() {
-    std::size_t headers = 0;
-    for (Lines lines = body_; const auto line = lines.next_filled(); body_ = lines, ++headers) {
-      separator_ = separator_of(*line);
-      if (has_number(*line) && !is_column_numbers(*line)) break;
-      has_index_ = separator_ != ' ' && Fields(*line, separator_).next() == "";
-    }
-    if (headers > 0)
-      skipped = count_of(headers, "header line") + (has_index_ ? " and the index column" : "") + " skipped";
-  }
-
-  Fields fields_of(std::string_view line) const {
-    Fields fields(line, separator_);
-    if (has_index_) fields.next();
-    return fields;
-  }
-
   void measure() {
     DecimalMarks marks;
+    WholeNumbers numbers;
     std::int64_t rows = 0;
     std::int64_t columns = 0;
-    std::int64_t total = 0;
-    for (Lines lines = body_; const auto line = lines.next_filled(); ++rows) {
+    for (Lines lines = layout_.body; const auto row = lines.next_row(); ++rows) {
       std::int64_t count = 0;
-      for (Fields fields = fields_of(*line); const auto field = fields.next(); ++count) {
+      for (Fields fields = layout_.fields_of(*row); const auto field = fields.next(); ++count) {
         const auto number = parse_written_number(*field);
-        if (!number || (separator_ == ' ' && field->find(',') != std::string_view::npos)) {
+        if (!number) {
           fail(ErrorKind::file, "line {}, value {}: expected a number, found {}", lines.number(), count + 1,
                field->empty() ? "nothing" : format("'{}'", excerpt(*field)));
         }
-        if (!number->whole) dtype = DType::float64;
-        if (separator_ == ';') marks.see(*field, lines.number());
+        if (!number->whole) facts.dtype = DType::float64;
+        later_rows_are_floats_ &= rows == 0 || !number->whole;
+        numbers.see(number->value);
+        marks.see(*field, lines.number());
         release_now_and_then();
       }
       if (rows == 0) columns = count;
-      // A list that is wrapped over lines ends in a short one.
-      if (count > columns || (count < columns && Lines(lines).next_filled())) {
-        fail(ErrorKind::file, "line {}: expected {} as in the lines before, found {}", lines.number(),
-             count_of(columns, "value"), count);
+      if (count != columns) {
+        fail(ErrorKind::file, "line {}: expected {} as in the lines before, found {}. Make all rows equally long",
+             lines.number(), count_of(columns, "value"), count);
       }
-      total += count;
+      if (layout_.header_width > 1 && layout_.header_width != static_cast<std::size_t>(count)) {
+        fail(ErrorKind::file,
+             "line {}: expected {} as the header has names, found {}. Name every column, and write decimal points",
+             lines.number(), count_of(layout_.header_width, "value"), count);
+      }
     }
-    if (total == 0) {
-      Lines lines(as_text(file_.bytes()));
-      const auto line = lines.next_filled();
-      if (!line) fail(ErrorKind::file, "expected numbers, found none");
-      fail(ErrorKind::file, "line {}: expected numbers separated by commas, semicolons or blanks, found '{}'",
-           lines.number(), excerpt(*line));
-    }
+    if (columns == 0) refuse_empty();
     marks.check();
-    shape = rows > 1 && columns > 1 && rows * columns == total ? Shape{rows, columns} : Shape{total};
+    facts.shape = {rows, columns};
+    facts.whole_numbers = numbers.bounds();
+  }
+
+  [[noreturn]] void refuse_empty() const {
+    Lines lines(as_text(file_.bytes()));
+    const auto line = lines.next_filled();
+    if (!line) fail(ErrorKind::file, "expected numbers, found none");
+    fail(ErrorKind::file, "line {}: expected numbers separated by commas, semicolons or blanks, found '{}'",
+         lines.number(), excerpt(*line));
+  }
+
+  FirstRow judge_first_row() {
+    const std::int64_t width = facts.shape[1];
+    Lines lines = layout_.body;
+    const std::string_view first = lines.next_row().value_or("");
+    const bool has_names = width > 1 && layout_.header_lines > 0 && layout_.header_width != 1;
+    if (facts.shape[0] < 2 || has_names || layout_.has_index || !counts_from(layout_.fields_of(first), 0))
+      return FirstRow::values;
+    if (width == 1) return layout_.header_lines > 0 ? FirstRow::likely_values : FirstRow::doubtful;
+
+    const Fields second = layout_.fields_of(Lines(lines).next_row().value_or(""));
+    const auto start = parse_number<std::int32_t>(Fields(second).next().value_or(""));
+    second_row_counts_ = start && counts_from(second, *start);
+    std::optional<std::string_view> other;
+    while ((other = lines.next_row()) == first) {
+    }
+    // One count that goes on over the rows is a made-up tensor, and one that repeats is a batch of positions.
+    if ((second_row_counts_ && start == width) || !other) return FirstRow::likely_values;
+    return later_rows_are_floats_ ? FirstRow::likely_header : FirstRow::doubtful;
   }
 
   WrittenNumber next_value() {
     auto field = fields_.next();
-    if (!field) field = (fields_ = fields_of(lines_.next_filled().value_or(""))).next();
+    if (!field) field = (fields_ = layout_.fields_of(lines_.next_row().value_or(""))).next();
     const auto number = parse_written_number(field.value_or(""));
     if (!number) fail(ErrorKind::file, "line {} changed while the file was being read", lines_.number());
     ++position_;
@@ -151,9 +154,9 @@ class Table {
   }
 
   MappedFile file_;
-  Lines body_;
-  char separator_ = ' ';
-  bool has_index_ = false;
+  TableLayout layout_;
+  bool later_rows_are_floats_ = true;  ///< As they are written. pandas gives every float a point.
+  bool second_row_counts_ = false;
   Lines lines_;
   Fields fields_;
   std::size_t position_ = 0;
@@ -162,13 +165,11 @@ class Table {
 
 }  // namespace
 
-Array read_table(const MappedFile& file) {
-  const auto table = std::make_shared<Table>(file);
-  return {.origin = table->skipped,
-          .form = Array::Form::table,
-          .dtype = table->dtype,
-          .shape = table->shape,
-          .read_part = std::bind_front(&Table::read, table)};
+Array read_table(const MappedFile& file, std::span<const TensorInfo> wanted) {
+  const auto table = std::make_shared<Table>(file, wanted);
+  Array array = table->facts;
+  array.read_part = std::bind_front(&Table::read, table);
+  return array;
 }
 
 Array read_lines(std::string_view text) {
@@ -176,7 +177,7 @@ Array read_lines(std::string_view text) {
   for (Lines lines(text); const auto line = lines.next();) strings.emplace_back(*line);
   Tensor tensor(DType::string, {std::ssize(strings)});
   std::ranges::move(strings, tensor.strings().begin());
-  return array_in_memory("", std::move(tensor), Array::Form::table);
+  return array_in_memory("", std::move(tensor), Array::Form::list);
 }
 
 }  // namespace inferometer

@@ -15,6 +15,8 @@ class Lines {
   std::optional<std::string_view> next();
   /// Trimmed. Skips lines with nothing but blanks and separators, and comments that start with "# ".
   std::optional<std::string_view> next_filled();
+  /// The same for a table: a line end between quotes ends no row, and tabs at the start stay, as they end empty cells.
+  std::optional<std::string_view> next_row();
   /// Of the last line given, from 1.
   std::size_t number() const { return number_; }
 
@@ -23,7 +25,11 @@ class Lines {
   std::size_t number_ = 0;
 };
 
-/// Gives the fields of a trimmed line, without blanks or quotes around them. A last separator ends no field.
+/// The separator of a row of a table, outside quotes: a semicolon, a tab, a comma, or else a space.
+char separator_of(std::string_view row);
+
+/// Gives the fields of a row, without blanks or quotes around them. A last separator ends no field, and nor does one
+/// between quotes. A quote inside a field stays doubled.
 class Fields {
  public:
   /// A space as `separator` stands for any run of blanks.

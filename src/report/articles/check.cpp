@@ -52,6 +52,22 @@ Grid failed_cases_grid(const Document& document) {
   return grid;
 }
 
+Grid misclassified_grid(const Document& document) {
+  Grid grid{.title = "Misclassified", .header = {"case", "label", "predicted"}, .brief_rows = rows_in_brief};
+  const auto class_cell = [](std::optional<double> value) {
+    return value ? Cell(format("{:.0f}", *value), *value) : Cell();
+  };
+  document.for_each_case([&](const Node& each) {
+    if (!each.number("label") || each.number("label") == each.number("predicted")) return;
+    if (grid.rows.size() == rows_on_page) {
+      ++grid.left_out;
+      return;
+    }
+    grid.rows.push_back({each["name"].text(), class_cell(each.number("label")), class_cell(each.number("predicted"))});
+  });
+  return grid;
+}
+
 void conclude(Article& article, const Node& result) {
   const std::string subject = name_subject(result["subject"]);
   const std::uint64_t total = result["total_cases"].count();
@@ -113,6 +129,7 @@ Article check_article(const Document& document) {
   if (result["failed_cases"].count() != 0 && result["total_cases"].count() > 1) {
     article.grids.push_back(failed_cases_grid(document));
   }
+  if (result.has("top1") && result["total_cases"].count() > 1) article.grids.push_back(misclassified_grid(document));
   article.grids.push_back(subject_grid(result["subject"]));
   return article;
 }

@@ -148,6 +148,7 @@ std::string to_html(const Article& article) {
 <html lang="en">
 <head>
 <meta charset="utf-8">
+<meta name="generator" content="inferometer">
 <meta http-equiv="Content-Security-Policy" content="{9}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="icon" href="data:,">

@@ -73,7 +73,7 @@ class OutputPass {
         criteria_(group.criteria),
         timed_(timed),
         extents_(cases_.size_with_variants(), [this](std::size_t index) { return read_baseline(index); }),
-        states_(members_.size()) {}
+        states_(members_.size(), State{.audit = cases_.label_audit()}) {}
 
   void run(const StudyContext& context) {
     for (std::size_t index = 0; index < cases_.size_with_variants(); ++index) {
@@ -93,6 +93,7 @@ class OutputPass {
  private:
   struct State {
     std::optional<Judge> judge;
+    LabelAudit audit;
     ConstantOutputWatch watch;
     std::uint64_t most_output_bytes = 0;
   };
@@ -112,12 +113,13 @@ class OutputPass {
       if (!outputs) continue;
       observe(member, states_[i], index, *outputs);
       if (member.is_baseline) {
-        states_[i].judge->add_case(name, *outputs, answers);
+        const CaseCheck check = states_[i].judge->add_case(name, *outputs, answers);
+        if (check.predicted) states_[i].audit.add(index, *check.predicted);
         answers.scores = states_[i].judge->scored_output();
         answers.needs_scores = false;
         answers.references = as_references(*member.subject, std::move(*outputs));
       } else if (is_comparable(member)) {
-        judge_case(member, *states_[i].judge, {name, index}, *outputs, answers);
+        judge_case(member, states_[i], {name, index}, *outputs, answers);
       }
     }
   }
@@ -180,11 +182,12 @@ class OutputPass {
     return obstacle.empty();
   }
 
-  void judge_case(Contender& member, Judge& judge, const std::pair<std::string, std::size_t>& which,
+  void judge_case(Contender& member, State& state, const std::pair<std::string, std::size_t>& which,
                   const std::vector<Tensor>& outputs, const Answers& answers) {
     CaseCheck check;
     try {
-      check = judge.add_case(which.first, outputs, answers);
+      check = state.judge->add_case(which.first, outputs, answers);
+      if (check.predicted) state.audit.add(which.second, *check.predicted);
     } catch (const Error& error) {
       member.outputs.obstacle = error.what();
     }
@@ -214,6 +217,12 @@ class OutputPass {
     agreement.inputs = cases_.describe_pairing(member, baseline_);
     if (!member.is_baseline && !member.outputs.obstacle.empty()) return;
     agreement.outputs = state.judge->summary();
+    if (const auto objection = state.audit.objection()) {
+      if (member.is_baseline) throw Error(ErrorKind::file, *objection);
+      // The labels suit the baseline, so this subject differs from it, and that verdict stands.
+      agreement.outputs.top1 = agreement.outputs.top5 = std::nullopt;
+      member.notices.push_back({"labels_in_doubt", format("{}: {}.", member.entry.subject.label, *objection)});
+    }
     if (!criteria_.ignores_all) state.watch.add_notice(member.notices);
     if (!member.outputs.steering.empty()) member.notices.push_back(steering_notice(member.outputs.steering));
     if (member.is_baseline) return;

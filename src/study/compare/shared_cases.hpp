@@ -14,6 +14,7 @@ class SharedCases {
 
   std::size_t size() const { return cases_->size(); }
   std::size_t size_with_variants() const { return size() + cases_->variant_count(); }
+  LabelAudit label_audit() const { return cases_->label_audit(); }
   bool is_collection() const { return cases_->is_collection(); }
   bool is_stream() const { return source_->subject->streams(); }
   /// Whether repeating a case would be other work than the user's: it would skip a resize, or tear a stream.

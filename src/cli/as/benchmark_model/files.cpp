@@ -52,7 +52,7 @@ Files::Files(const Flags& flags, Invocation& invocation)
   taken.push_back(flags.text("xnnpack_weight_cache_file_path"));
   const auto open = [&](std::optional<OutputFile>& file, std::string_view flag) {
     if (!flags.has(flag)) return;
-    refuse_to_overwrite(format("--{}", flag), flags.text(flag), taken);
+    invocation.will_write(format("--{}", flag), flags.text(flag), taken);
     taken.push_back(flags.text(flag));
     file.emplace(flags.text(flag));
   };

@@ -1,0 +1,151 @@
+#include "data/formats/table_layout.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/dtype.hpp"
+#include "core/errors.hpp"
+#include "core/shape.hpp"
+
+namespace inferometer {
+namespace {
+
+/// What R, SQL, Python and spreadsheets write where a value is missing or could not be computed.
+bool marks_a_gap(std::string_view field) {
+  constexpr std::array<std::string_view, 9> marks{"NA", "N/A", "n/a", "<NA>", "NULL", "null", "None", "?", "-"};
+  return std::ranges::count(marks, field) != 0 || field == "#N/A" || field == "#NV" ||
+         (field.starts_with('#') && (field.ends_with('!') || field.ends_with('?')));
+}
+
+struct Census {
+  std::size_t numbers = 0;
+  std::size_t gaps = 0;
+  std::size_t words = 0;
+};
+
+Census census_of(Fields fields) {
+  Census census;
+  while (const auto field = fields.next()) {
+    if (!field->empty())
+      ++(parse_written_number(*field) ? census.numbers : marks_a_gap(*field) ? census.gaps : census.words);
+  }
+  return census;
+}
+
+bool is_all_words(std::string_view row) {
+  const Census census = census_of(Fields(row, separator_of(row)));
+  return census.numbers == 0 && (census.words > 0 || census.gaps == 0);
+}
+
+/// Whether the row is ",0,1,2": what pandas writes above an index and columns that have no names.
+bool is_column_numbers(std::string_view row) {
+  Fields fields(row, row.starts_with('\t') ? '\t' : separator_of(row));
+  return fields.next() == "" && !row.starts_with("\t\t") && counts_from(fields, 0);
+}
+
+/// A title may hold a number. It starts with a word, and has a header below it, or rows with another separator.
+bool is_title(std::string_view row, Lines below) {
+  const char separator = separator_of(row);
+  const std::string_view first = Fields(row, separator).next().value_or("");
+  const auto next = below.next_row();
+  if (!next || first.empty() || parse_written_number(first) || marks_a_gap(first)) return false;
+  return is_all_words(*next) || (separator == ' ' && separator_of(*next) != ' ');
+}
+
+/// Rows that are all indented by a tab have no index column.
+bool is_indented(std::string_view row) { return row.starts_with('\t'); }
+
+TableLayout skip_headers(std::string_view text) {
+  TableLayout layout{Lines(text)};
+  std::string_view header;
+  std::string_view first;
+  for (Lines lines = layout.body; const auto row = lines.next_row(); layout.body = lines, ++layout.header_lines) {
+    const bool heads_index =
+        is_column_numbers(*row) && !(is_indented(*row) && is_indented(Lines(lines).next_row().value_or("\t")));
+    if (!heads_index && !is_all_words(*row) && !is_title(*row, lines)) {
+      first = *row;
+      break;
+    }
+    header = *row;
+  }
+  layout.separator = separator_of(first);
+  if (header.empty()) return layout;
+  layout.has_index = layout.separator != ' ' && Fields(header, layout.separator).next() == "" && !is_indented(first);
+  for (Fields names(layout.has_index ? header : trim(header), layout.separator); names.next();) ++layout.header_width;
+  if (layout.has_index) --layout.header_width;
+  return layout;
+}
+
+/// What speaks for or against one column of decimal commas, such as "0,5".
+struct CommaEvidence {
+  std::size_t rows = 0;
+  std::string_view example;
+  bool is_possible = true;
+  bool is_unlike_two_columns = false;  ///< A row lacks the comma, or has a fraction such as ",05".
+};
+
+CommaEvidence weigh_commas(Lines lines) {
+  CommaEvidence evidence;
+  while (const auto row = lines.next_row()) {
+    const std::size_t comma = row->find(',');
+    if (row->find('.') != std::string_view::npos || !parse_written_number(Fields(*row, ';').next().value_or("")) ||
+        separator_of(*row) == ';' || row->ends_with(',')) {
+      return {.is_possible = false};
+    }
+    ++evidence.rows;
+    if (comma != std::string_view::npos && evidence.example.empty()) evidence.example = trim(*row);
+    evidence.is_unlike_two_columns |=
+        comma == std::string_view::npos || row->ends_with('"') || ((*row)[comma + 1] == '0' && comma + 2 < row->size());
+  }
+  evidence.is_possible = !evidence.example.empty();
+  return evidence;
+}
+
+bool has_decimal_commas(const TableLayout& layout, std::span<const TensorInfo> wanted) {
+  if (layout.has_index || layout.header_width > 1 || (layout.separator != ',' && layout.separator != ' ')) return false;
+  const CommaEvidence evidence = weigh_commas(layout.body);
+  const auto takes_pairs = [](const TensorInfo& info) {
+    return (traits(info.dtype).is_integer() && !info.quantization) ||
+           std::ranges::count(row_widths(info.shape), 2) != 0;
+  };
+  if (!evidence.is_possible) return false;
+  const bool pairs_wanted = std::ranges::any_of(wanted, takes_pairs);
+  const bool has_one_name = layout.header_width == 1;
+  if (!pairs_wanted && evidence.is_unlike_two_columns) return true;
+  if (!has_one_name && (pairs_wanted || evidence.rows == 1)) return false;
+  const bool width_is_known =
+      std::ranges::none_of(wanted, [](const TensorInfo& info) { return row_widths(info.shape).empty(); });
+  if (!pairs_wanted && width_is_known) return has_one_name;
+  fail(ErrorKind::file,
+       "rows such as '{}' could be one column with decimal commas, or two columns. For one, write decimal points. For "
+       "two, put a name above each",
+       excerpt(evidence.example));
+}
+
+}  // namespace
+
+Fields TableLayout::fields_of(std::string_view row) const {
+  // Rows that were typed may have blanks where others have tabs.
+  const bool has_blanks = separator == '\t' && row.find('\t') == std::string_view::npos;
+  Fields fields(has_index ? row : trim(row), has_blanks ? ' ' : separator);
+  if (has_index) fields.next();
+  return fields;
+}
+
+TableLayout find_layout(std::string_view text, std::span<const TensorInfo> wanted) {
+  TableLayout layout = skip_headers(text);
+  if (has_decimal_commas(layout, wanted)) layout.separator = ';';
+  // A title has blanks too, so they say nothing of the columns.
+  if (layout.separator == ' ' && layout.header_width > 1) layout.header_width = 0;
+  return layout;
+}
+
+bool counts_from(Fields row, std::int64_t first) {
+  std::int64_t next = first;
+  while (const auto field = row.next()) {
+    if (parse_number<std::int64_t>(*field) != next++) return false;
+  }
+  return next > first;
+}
+
+}  // namespace inferometer
