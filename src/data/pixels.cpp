@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "core/shape.hpp"
@@ -19,10 +20,13 @@ auto with_values(Picture& picture, const Step& step) {
 template <class Values>
 using ValueOf = typename Values::value_type;
 
-/// The old pixels that make up a new one: their weights from `first` on, which sum to 1.
+/// Pillow rounds its weights to so many bits. With the same, every pixel is equal, and so is a close top-1.
+constexpr int weight_bits = 22;
+
+/// The old pixels that make up a new one: their weights from `first` on.
 struct Filter {
   std::int64_t first = 0;
-  std::vector<double> weights;
+  std::vector<std::int64_t> weights;
 };
 
 Filter filter_for(std::int64_t place, std::int64_t old_size, std::int64_t size) {
@@ -31,12 +35,14 @@ Filter filter_for(std::int64_t place, std::int64_t old_size, std::int64_t size) 
   const double centre = (static_cast<double>(place) + 0.5) * scale;
   Filter filter{std::max<std::int64_t>(std::llround(centre - reach), 0)};
   const auto end = std::min<std::int64_t>(std::llround(centre + reach), old_size);
+  const auto weight = [&](std::int64_t source) {
+    return std::max(1 - std::abs(static_cast<double>(source) + 0.5 - centre) / reach, 0.0);
+  };
   double total = 0;
+  for (std::int64_t source = filter.first; source < end; ++source) total += weight(source);
   for (std::int64_t source = filter.first; source < end; ++source) {
-    total +=
-        filter.weights.emplace_back(std::max(1 - std::abs(static_cast<double>(source) + 0.5 - centre) / reach, 0.0));
+    filter.weights.push_back(std::llround(std::ldexp(weight(source) / total, weight_bits)));
   }
-  for (double& weight : filter.weights) weight /= total;
   return filter;
 }
 
@@ -79,9 +85,9 @@ Tensor resize_axis(Tensor picture, std::size_t axis, const Window& window) {
       for (const Filter& filter : filters) {
         const auto* in = &values[(line * old_size + filter.first) * inner];
         for (std::size_t i = 0; i < inner; ++i) {
-          double sum = 0.5;
+          std::int64_t sum = 1 << (weight_bits - 1);
           for (std::size_t k = 0; k < filter.weights.size(); ++k) sum += filter.weights[k] * in[k * inner + i];
-          *out++ = static_cast<ValueOf<Values>>(sum);
+          *out++ = std::min<std::int64_t>(sum >> weight_bits, std::numeric_limits<ValueOf<Values>>::max());
         }
       }
     }

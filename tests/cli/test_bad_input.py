@@ -135,13 +135,13 @@ def test_an_output_never_replaces_a_part(script):
     subject = script()
     part = Path(subject.rpartition("=")[2])
     content = part.read_text()
-    assert "both name" in cli("run", subject, "--json", part, code=2).stderr
+    assert "is read as the model" in cli("run", subject, "--json", part, code=2).stderr
     assert part.read_text() == content
 
 
 def test_an_output_never_replaces_the_model(model):
     content = model.read_bytes()
-    assert "the model" in cli("run", model, "--json", model, code=2).stderr
+    assert "is a model" in cli("run", model, "--json", model, code=2).stderr
     assert model.read_bytes() == content
 
 

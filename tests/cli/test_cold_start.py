@@ -57,6 +57,7 @@ def test_each_cold_process_reads_the_model_from_the_disk(disk):
     assert read >= 3 * model.stat().st_size
     for name, ms in {**load["phases_ms"], "total": load["total_ms"], "first_run": load["first_run_ms"]}.items():
         assert load["ranges_ms"][name][0] <= ms <= load["ranges_ms"][name][1]
+    blocks_read()  # the digests of the libraries read pages that no run needs
     load, read = blocks_read()
     assert not load["cold"]
     assert read < model.stat().st_size

@@ -149,4 +149,4 @@ def test_raw_bytes_take_the_inputs_type_and_settle_one_open_size(probe):
 def test_raw_bytes_that_look_like_another_format(probe):
     assert probe.fed("uint8", [4], input=probe.file("x.bin", b"PK\3\4")).tobytes() == b"PK\3\4"
     assert probe.fed("uint8", [4], input=probe.file("x.raw", b"1234")).tobytes() == b"1234"
-    assert ".wav files are not read" in probe.refusal(info("x", "uint8", [None]), input=probe.file("x.wav", b"RIFF"))
+    assert ".mp3 files are not read" in probe.refusal(info("x", "uint8", [None]), input=probe.file("x.mp3", b"ID3"))

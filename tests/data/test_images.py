@@ -45,7 +45,7 @@ def test_bmp_with_a_version_5_header_and_the_top_row_first(probe):
 def test_resizing_is_pillows_bilinear(probe, size):
     expected = np.asarray(Image.fromarray(PIXELS).resize(size, Image.Resampling.BILINEAR))
     last = probe.load(info("x", "float32", [None, *size[::-1], 3]), input=save(probe))
-    np.testing.assert_allclose(last.fed["x"][0], expected, atol=1)
+    np.testing.assert_array_equal(last.fed["x"][0], expected)
     assert f"resized to {size[0]}x{size[1]}" in last.sources["x"]
     assert_same(probe.fed("float32", [1, 3, *size[::-1]], input="x.png"), last.fed["x"].transpose(0, 3, 1, 2))
 
@@ -126,7 +126,12 @@ def test_padding_in_a_jpeg_hides_no_damage(probe):
     whole = (probe.folder / save(probe, "x.jpg")).read_bytes()
     expected = probe.fed("uint8", [30, 21, 3], input="x.jpg")
     padded = whole.replace(b"\xff\xda", b"junk\xff\xda")
-    for content in (padded, whole[:-2] + b"\1" * 12 + whole[-2:], whole[:-2] + bytes(500) + whole[-2:], whole + b"tail"):
+    for content in (
+        padded,
+        whole[:-2] + b"\1" * 12 + whole[-2:],
+        whole[:-2] + bytes(500) + whole[-2:],
+        whole + b"tail",
+    ):
         assert_same(probe.fed("uint8", [30, 21, 3], input=probe.file("x.jpg", content)), expected)
     for content in (padded[:-150] + whole[-2:], whole[:-2] + b"scan" * 50 + whole[-2:]):
         assert "damaged" in probe.refusal(info("x", "uint8", [8, 8, 3]), input=probe.file("x.jpg", content))
@@ -159,7 +164,7 @@ def test_resize_and_crop_as_for_imagenet(probe, pixels, shorter, side):
     scaled = np.asarray(image.resize((width, height), Image.Resampling.BILINEAR))
     top, left = round((height - side) / 2), round((width - side) / 2)
     fed = probe.fed("float32", [1, side, side, 3], input="x.png", resize=shorter)
-    np.testing.assert_allclose(fed[0], scaled[top : top + side, left : left + side], atol=1)
+    np.testing.assert_array_equal(fed[0], scaled[top : top + side, left : left + side])
     assert probe.fed("float32", [1, 3, None, None], input="x.png", resize=shorter).shape == (1, 3, height, width)
 
 

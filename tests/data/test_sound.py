@@ -12,7 +12,11 @@ SPEECH = info("x", "float32", [1, "samples"])
 
 
 def save(probe, samples, name="x.wav", width=2, rate=8000):
-    stored = (samples + 128).astype("u1") if width == 1 else (samples << 24).astype("<i4")[..., None].view("u1")[..., -width:]
+    stored = (
+        (samples + 128).astype("u1")
+        if width == 1
+        else (samples << 24).astype("<i4")[..., None].view("u1")[..., -width:]
+    )
     (probe.folder / name).parent.mkdir(exist_ok=True)
     with wave.open(str(probe.folder / name), "wb") as file:
         file.setparams((samples.shape[1], width, rate, 0, "NONE", ""))
@@ -46,5 +50,9 @@ def test_a_folder_has_one_rate(probe):
 
 def test_bad_files(probe):
     whole = (probe.folder / save(probe, SAMPLES[:, :1], width=4)).read_bytes()
-    for content, cause in ((whole[:-100], "cut short"), (b"ID3" + whole, "expected a WAV"), (b"RIFF" + bytes(9), "damaged")):
+    for content, cause in (
+        (whole[:-100], "cut short"),
+        (b"ID3" + whole, "expected a WAV"),
+        (b"RIFF" + bytes(9), "damaged"),
+    ):
         assert cause in probe.refusal(SPEECH, input=probe.file("x.wav", content))

@@ -44,7 +44,9 @@ def test_a_table_is_not_poured_into_other_rows(probe, option, shape):
 
 
 def test_cases_of_several_rows(probe):
-    assert_same(probe.load(info("x", "float32", [1, 3, 4]), cases=table(probe, 6, 4)).fed["1/x"], counting(1, 3, 4) + 19)
+    assert_same(
+        probe.load(info("x", "float32", [1, 3, 4]), cases=table(probe, 6, 4)).fed["1/x"], counting(1, 3, 4) + 19
+    )
 
 
 @pytest.mark.parametrize(
@@ -110,7 +112,9 @@ def saved_somehow(rows, draw):
     lines += draw.choice([[], [[]], [[""] * 4]])
     text = io.StringIO()
     quoting = csv.QUOTE_ALL if [""] * 4 not in lines else csv.QUOTE_MINIMAL
-    csv.writer(text, delimiter=separator, lineterminator=draw.choice(["\n", "\r\n", "\r"]), quoting=quoting).writerows(lines)
+    csv.writer(text, delimiter=separator, lineterminator=draw.choice(["\n", "\r\n", "\r"]), quoting=quoting).writerows(
+        lines
+    )
     return draw.choice(["", "\ufeff"]) + text.getvalue()
 
 

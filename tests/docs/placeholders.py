@@ -73,6 +73,19 @@ def _images(path):
         np.save(path / f"{index}.npy", image)
 
 
+def _image_classifier(path):
+    """It names the brightest channel."""
+    nodes = [onnx_models.node("ReduceMean", ["x"], ["y"], axes=[2, 3], keepdims=0)]
+    x, y = onnx_models.tensor("x", "f4", [1, 3, 224, 224]), onnx_models.tensor("y", "f4", [1, 3])
+    onnx_models.build(path, nodes, [x], [y])
+
+
+def _class_folders(path):
+    for index, colour in enumerate(("red", "green", "blue")):
+        (path / str(index)).mkdir(parents=True)
+        Image.new("RGB", (40, 30), colour).save(path / f"{index}/{colour}.jpg")
+
+
 def _result(path):
     _onnx(path.with_suffix(".onnx"))
     cli("run", path.with_suffix(".onnx"), *QUICK, "--json", path)
@@ -103,6 +116,8 @@ MAKERS = {
     r"(bert|minilm)\.onnx": functools.partial(onnx_models.tiny, batch="sequence_length"),
     # A gate may fail equal models by chance, so the old one is far slower.
     r"old\.onnx": functools.partial(onnx_models.tiny, batch=1, detours=200),
+    r"resnet18\.onnx": _image_classifier,
+    r"photos": _class_folders,
     r"vad\.onnx": _onnx_with_state,
     r"wakeword\.tflite": lambda path: tflite_models.running_sum().save(path),
     r"decoder\.xml": functools.partial(_ir, keeps_state=True),

@@ -17,7 +17,9 @@ from support import PROGRAM, require_runtime
 
 @contextlib.contextmanager
 def started(*args, **options):
-    with subprocess.Popen([PROGRAM, *map(str, args)], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, **options) as job:
+    with subprocess.Popen(
+        [PROGRAM, *map(str, args)], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, **options
+    ) as job:
         try:
             yield job
         finally:

@@ -96,7 +96,9 @@ def test_no_command_changes_a_file_that_it_reads():
         before = {path: Path(path).stat() for path in (*model, *read)}
         codes.add(cli(*line, code=None).code)
         for path, status in before.items():
-            assert (Path(path).stat().st_ino, Path(path).stat().st_mtime_ns) == (status.st_ino, status.st_mtime_ns), line
+            assert (Path(path).stat().st_ino, Path(path).stat().st_mtime_ns) == (status.st_ino, status.st_mtime_ns), (
+                line
+            )
         for path in Path("cases").rglob("*.npy"):
             if str(path) not in originals:
                 path.unlink()
@@ -150,7 +152,10 @@ def test_a_descriptor_that_was_not_handed_over_is_refused():
     ("jobs", "words"),
     [
         ([job(model="m.onnx", samples="jobs.toml")], "which is read as the suite"),
-        ([job(name="a", model="m.onnx", input="data/y.npy"), job(name="b", model="m.onnx", save_outputs="data")], "'b'"),
+        (
+            [job(name="a", model="m.onnx", input="data/y.npy"), job(name="b", model="m.onnx", save_outputs="data")],
+            "'b'",
+        ),
         ([job(name="a", model="m.onnx", csv="cases/a/x.npy"), job(name="b", model="m.onnx", cases="cases")], "'a'"),
         ([job(name="a", model="m.onnx", csv="out/b.json"), job(name="b", model="m.onnx")], "both name"),
         ([job(name="a", model="m.onnx", csv="t"), job(name="b", model="m.onnx", csv="here/t")], "both name"),

@@ -66,7 +66,9 @@ def on_terminal(*args):
 NAME = "été\x1b[2J\x9b2J\x7f\x07€"
 
 
-@pytest.mark.parametrize("view", [(), ("--json", "-"), ("--csv", "-"), ("--markdown", "-"), ("--input", "absent=m.onnx")])
+@pytest.mark.parametrize(
+    "view", [(), ("--json", "-"), ("--csv", "-"), ("--markdown", "-"), ("--input", "absent=m.onnx")]
+)
 def test_control_characters_stay_off_the_terminal(view):
     x, y = (onnx_models.tensor(name, "f4", [1]) for name in (NAME, "y"))
     model = onnx_models.build(Path(os.fsdecode(b"\x9b.onnx")), [onnx_models.node("Neg", [NAME], ["y"])], [x], [y])

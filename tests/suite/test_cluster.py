@@ -12,10 +12,11 @@ import xxhash
 
 from models import onnx_models
 from processes import children_of, descendants, is_running, wait_until
-from scripted.subject import PLUGIN, scripted
+from scripted.subject import scripted
 from suite import scenarios
 from suite.dask_cluster import IMPATIENT, Cluster
 from suite.driver import QUICK_DEFAULTS, job
+from support import runtimes
 
 
 @pytest.fixture(scope="module")
@@ -79,8 +80,8 @@ def test_written_files_keep_their_permissions_and_spare_those_that_are_read(suit
 
 
 def test_a_changed_library_on_the_workers_machine_counts(suite, cluster):
-    library = Path(shutil.copy(PLUGIN, suite.folder / "own.so"))
-    suite.write(QUICK_DEFAULTS, job(name="own", model="a.onnx", runtime="scripted", library=library))
+    library = Path(shutil.copy(runtimes()["onnxruntime"]["library"], suite.folder / "own.so"))
+    suite.write(QUICK_DEFAULTS, job(name="own", model="a.onnx", library=library))
     assert [suite.measured("--scheduler", cluster.address) for _ in range(2)] == [["own"], []]
     library.write_bytes(library.read_bytes() + b"\0")
     assert suite.measured("--scheduler", cluster.address) == ["own"]

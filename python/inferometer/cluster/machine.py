@@ -75,7 +75,7 @@ def _run_program(words: Sequence[str], folder: Path, check: Callable[[], None]) 
 
 
 async def describe(runtimes: Sequence[str], libraries: Sequence[str]) -> dict[str, object]:
-    """The result of `inferometer runtimes`, and each library's digest. Dask's event loop calls this, and must not wait."""
+    """The result of `inferometer runtimes`, and the libraries' digests. Dask's event loop must not wait for them."""
 
     def ask() -> dict[str, object]:
         with _whole_machine():

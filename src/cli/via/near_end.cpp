@@ -52,14 +52,13 @@ class NearEnd {
 
   Answer converse() {
     link_.send(order_);
-    Message message = link_.receive();
-    for (; !std::holds_alternative<Answer>(message); message = link_.receive()) {
-      std::visit([&](const auto& each) { take(each); }, message);
-    }
-    return std::get<Answer>(std::move(message));
+    while (!answer_) std::visit([&](auto&& each) { take(std::forward<decltype(each)>(each)); }, link_.receive());
+    return std::move(*answer_);
   }
 
  private:
+  void take(Answer&& answer) { answer_ = std::move(answer); }
+
   void take(const Wanted& wanted) {
     activity_ = "sending files";
     std::uint64_t total = 0;
@@ -111,6 +110,7 @@ class NearEnd {
   Link& link_;
   const StudyContext& context_;
   std::string_view activity_ = "starting the job";
+  std::optional<Answer> answer_;
 };
 
 Result result_of(Answer answer) {

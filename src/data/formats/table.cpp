@@ -8,28 +8,45 @@
 namespace inferometer {
 namespace {
 
-/// Tells decimal commas from marks between thousands, by all the values of a file.
+/// Tells decimal marks from marks between thousands, by all the values of a file.
 class DecimalMarks {
  public:
   void see(std::string_view field, std::size_t line) {
-    const std::size_t comma = field.find(',');
-    has_point_ |= field.find('.') != std::string_view::npos;
-    if (comma == std::string_view::npos) return;
-    if (first_comma_.empty()) first_comma_ = format("line {}: the comma in '{}'", line, excerpt(field));
+    const std::size_t at = field.find_first_of(",.");
+    if (at == std::string_view::npos) {
+      has_plain_ = true;
+      return;
+    }
+    Mark& mark = field[at] == ',' ? comma_ : point_;
+    if (mark.first.empty())
+      mark.first = format("line {}: the {} in '{}'", line, field[at] == ',' ? "comma" : "point", excerpt(field));
     const std::size_t lead = field.find_first_not_of("+-");
-    surely_decimal_ |= field.size() - comma != 4 || field[lead] == '0' || comma - lead > 3;
+    mark.is_decimal |= field.size() - at != 4 || field[lead] == '0' || at == lead || at - lead > 3;
   }
 
-  void check() const {
-    if (first_comma_.empty() || (surely_decimal_ && !has_point_)) return;
-    fail(ErrorKind::file, "{} could mark decimals or thousands. Write decimal points, and no marks between thousands",
-         first_comma_);
+  /// Only a spreadsheet that has decimal commas puts points between thousands, and it separates by semicolons or tabs.
+  void check(bool may_be_from_such_a_sheet) const {
+    if (!comma_.first.empty() && (!comma_.is_decimal || !point_.first.empty())) {
+      fail(ErrorKind::file, "{} could mark decimals or thousands. Write decimal points, and no marks between thousands",
+           comma_.first);
+    }
+    // A program that writes three decimals writes them for every value.
+    if (!point_.first.empty() && !point_.is_decimal && has_plain_ && may_be_from_such_a_sheet) {
+      fail(ErrorKind::file,
+           "{} could mark decimals or thousands. For decimals, add a 0 to it. For thousands, leave such marks out",
+           point_.first);
+    }
   }
 
  private:
-  std::string first_comma_;
-  bool has_point_ = false;
-  bool surely_decimal_ = false;
+  struct Mark {
+    std::string first;
+    bool is_decimal = false;
+  };
+
+  Mark comma_;
+  Mark point_;
+  bool has_plain_ = false;
 };
 
 using FirstRow = Array::FirstRow;
@@ -106,7 +123,7 @@ class Table {
       }
     }
     if (columns == 0) refuse_empty();
-    marks.check();
+    marks.check(layout_.separator == ';' || layout_.separator == '\t' || columns == 1);
     facts.shape = {rows, columns};
     facts.whole_numbers = numbers.bounds();
   }

@@ -10,10 +10,24 @@
 namespace inferometer {
 namespace {
 
-/// What R, SQL, Python and spreadsheets write where a value is missing or could not be computed.
+/// Such as "5%", "$3", or a number in full-width digits or with a typeset minus. A date is no such thing.
+bool is_dressed_number(std::string_view field) {
+  std::string bare(field.substr(0, 64));
+  for (const std::string_view mark : {"\u2212", "\u00a0", "\u20ac", "\u00a3", "\uff0e"})
+    bare = replaced(bare, mark, "");
+  for (char digit = 0; digit < 10; ++digit)
+    bare = replaced(bare, std::string{'\xef', '\xbc', static_cast<char>('\x90' + digit)}, "0");
+  std::erase_if(bare, [](char letter) { return std::string_view("$%()'").find(letter) != std::string_view::npos; });
+  if (bare.ends_with('-')) bare.pop_back();
+  return parse_number<double>(bare).has_value();
+}
+
+/// Whether it stands where a value should, and so is no column's name: what R, SQL, Python and spreadsheets write for a
+/// missing value or a failed formula, or a number in a form that is not read.
 bool marks_a_gap(std::string_view field) {
-  constexpr std::array<std::string_view, 9> marks{"NA", "N/A", "n/a", "<NA>", "NULL", "null", "None", "?", "-"};
-  return std::ranges::count(marks, field) != 0 || field == "#N/A" || field == "#NV" ||
+  constexpr std::array<std::string_view, 11> marks{"NA",   "N/A", "n/a", "<NA>", "NULL", "null",
+                                                   "None", "?",   "-",   "#N/A", "#NV"};
+  return std::ranges::count(marks, field) != 0 || is_dressed_number(field) ||
          (field.starts_with('#') && (field.ends_with('!') || field.ends_with('?')));
 }
 
@@ -34,7 +48,8 @@ Census census_of(Fields fields) {
 
 bool is_all_words(std::string_view row) {
   const Census census = census_of(Fields(row, separator_of(row)));
-  return census.numbers == 0 && (census.words > 0 || census.gaps == 0);
+  // pandas writes a missing value of a lone column as "".
+  return census.numbers == 0 && (census.words > 0 || (census.gaps == 0 && row != "\"\""));
 }
 
 /// Whether the row is ",0,1,2": what pandas writes above an index and columns that have no names.
@@ -43,13 +58,13 @@ bool is_column_numbers(std::string_view row) {
   return fields.next() == "" && !row.starts_with("\t\t") && counts_from(fields, 0);
 }
 
-/// A title may hold a number. It starts with a word, and has a header below it, or rows with another separator.
+/// A title may hold a number. It starts with a word, and has a header below it, or rows by whose separator it has none.
 bool is_title(std::string_view row, Lines below) {
   const char separator = separator_of(row);
   const std::string_view first = Fields(row, separator).next().value_or("");
   const auto next = below.next_row();
   if (!next || first.empty() || parse_written_number(first) || marks_a_gap(first)) return false;
-  return is_all_words(*next) || (separator == ' ' && separator_of(*next) != ' ');
+  return is_all_words(*next) || census_of(Fields(row, separator_of(*next))).numbers == 0;
 }
 
 /// Rows that are all indented by a tab have no index column.
@@ -59,11 +74,13 @@ TableLayout skip_headers(std::string_view text) {
   TableLayout layout{Lines(text)};
   std::string_view header;
   std::string_view first;
+  bool is_apart = false;
   for (Lines lines = layout.body; const auto row = lines.next_row(); layout.body = lines, ++layout.header_lines) {
     const bool heads_index =
         is_column_numbers(*row) && !(is_indented(*row) && is_indented(Lines(lines).next_row().value_or("\t")));
     if (!heads_index && !is_all_words(*row) && !is_title(*row, lines)) {
       first = *row;
+      is_apart = lines.number() > layout.body.number() + 1;
       break;
     }
     header = *row;
@@ -71,6 +88,7 @@ TableLayout skip_headers(std::string_view text) {
   layout.separator = separator_of(first);
   if (header.empty()) return layout;
   layout.has_index = layout.separator != ' ' && Fields(header, layout.separator).next() == "" && !is_indented(first);
+  if (is_apart) return layout;  // a title names no columns
   for (Fields names(layout.has_index ? header : trim(header), layout.separator); names.next();) ++layout.header_width;
   if (layout.has_index) --layout.header_width;
   return layout;
