@@ -20,6 +20,9 @@ bool may_be_saved_as(const fs::path& file, const SavedPath& saved) {
          });
 }
 
+/// Hidden files are no data, and nor is what lies in a hidden folder.
+bool is_hidden(const fs::path& path) { return path.filename().native().starts_with('.'); }
+
 }  // namespace
 
 FileGuard::Identity FileGuard::identify(const fs::path& path) {
@@ -54,12 +57,15 @@ void FileGuard::writes(const fs::path& file, const std::string& writer) {
     const auto read = read_.find(identify(descriptor_path(stream->descriptor)));
     if (read != read_.end()) refuse_replacing(write, read->second);
   }
-  if (stream) return;
-  // Hidden files are no data, and nor is what lies in a hidden folder.
-  for (fs::path entry = final_target(file); entry.has_relative_path() && !entry.filename().native().starts_with('.');) {
-    entry = entry.parent_path();
-    if (const auto folder = listed_.find(entry); folder != listed_.end()) refuse_adding(write, folder->second);
-    added_to_.try_emplace(entry, write);
+  const fs::path target = final_target(file);
+  if (!stream && !is_hidden(target)) adds_to(target.parent_path(), write);
+}
+
+void FileGuard::adds_to(fs::path folder, const Use& write) {
+  for (;; folder = folder.parent_path()) {
+    if (const auto listed = listed_.find(folder); listed != listed_.end()) refuse_adding(write, listed->second);
+    added_to_.try_emplace(folder, write);
+    if (is_hidden(folder) || !folder.has_relative_path()) return;
   }
 }
 
@@ -70,16 +76,14 @@ void FileGuard::writes(const SavedPath& saved, const std::string& writer) {
       if (may_be_saved_as(file, saved)) claim(identify(file), {file, writer});
     }
   }
-  const fs::path target = final_target(saved.path);
-  if (const auto folder = listed_.find(target); folder != listed_.end())
-    refuse_adding({saved.path, writer}, folder->second);
-  added_to_.try_emplace(target, Use{saved.path, writer});
+  adds_to(final_target(saved.path), {saved.path, writer});
   writes(saved.path, writer);
 }
 
 void FileGuard::add(const JobFiles& job, const std::string& owner) {
   for (const FileSet* set : job.read) reads(*set);
   for (const fs::path& library : job.libraries) reads(library, "the runtime");
+  for (const fs::path& cache : job.caches) adds_to(final_target(cache), {cache, "--cache" + owner});
   for (const SavedPath& saved : job.saved) writes(saved, format("--{}{}", saved.option, owner));
 }
 

@@ -36,6 +36,8 @@ class FileGuard {
 
   static Identity identify(const fs::path& path);
   void claim(const Identity& identity, const Use& write);
+  /// For a folder with its links followed. Those above it may get a new entry too.
+  void adds_to(fs::path folder, const Use& write);
   [[noreturn]] static void refuse_replacing(const Use& write, const Use& read);
   [[noreturn]] static void refuse_adding(const Use& write, const fs::path& folder);
 

@@ -124,7 +124,7 @@ JobFiles JobFileFinder::find(const Arguments& arguments) {
   if (!find_command(arguments.command).takes_models()) return job;
   const bool takes_test_data = arguments.command != "inspect" && !arguments.has("input") && !arguments.has("cases");
   for (const Candidate& candidate : read_candidates(arguments)) add_subject(candidate.subject, takes_test_data, job);
-  if (arguments.has("via")) job.libraries.clear();
+  if (arguments.has("via")) job.libraries = job.caches = {};
   with_paths_changed(arguments, [&](PathUse use, std::string path) {
     if (use == PathUse::data) add_data_path(path, job);
     return path;
@@ -153,6 +153,7 @@ void JobFileFinder::add_subject(const Subject& subject, bool takes_test_data, Jo
   for (const auto& [role, path] : subject.parts) key += format("{}{}={}", '\0', role, path.string());
   add_once(remembered(key, [&](FileSet& set) { add_model(subject, set); }), job);
   if (!subject.library.empty()) job.libraries.push_back(subject.library);
+  if (!subject.cache.empty()) job.caches.push_back(subject.cache);
   if (!takes_test_data) return;
   const fs::path folder = subject.model.parent_path();
   const FileSet* beside = remembered("beside " + folder.string(), [&](FileSet& set) { add_test_data(folder, set); });

@@ -42,9 +42,12 @@ void Outputs::open(const Arguments& arguments) {
     if (option.role == FileRole::view) views_.try_emplace(stdout_user_, "-");
   }
   refuse_forgotten_paths(arguments);
-  if (arguments.command == "suite" && arguments.has("out") && views.size() > views_.size()) {
-    std::error_code ignored;                                 // the suite reports a folder that cannot be made
-    fs::create_directories(arguments.text("out"), ignored);  // a view may go there
+  const auto lies_in_out = [&](std::string_view view) {
+    return final_target(arguments.text(view)).parent_path() == final_target(arguments.text("out"));
+  };
+  if (arguments.command == "suite" && arguments.has("out") && std::ranges::any_of(views, lies_in_out)) {
+    std::error_code ignored;  // the suite reports a folder that cannot be made
+    fs::create_directories(arguments.text("out"), ignored);
   }
   for (const std::string_view name : views) views_.try_emplace(name, arguments.text(name));
   if (arguments.has("samples")) samples_.emplace(arguments.text("samples"));

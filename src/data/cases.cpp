@@ -296,7 +296,20 @@ class Cases::State {
       fail(ErrorKind::usage, "--labels folders takes the classes from the subfolders of --cases. Give that folder");
     } else {
       labels = Labels::from_folders(classes_, case_names(), offset);
+      note_missing_classes();
     }
+  }
+
+  /// A part of a data set is numbered anew, here as in torchvision, and then scores badly for no fault of the model.
+  void note_missing_classes() {
+    const auto has_more = [&](const TensorInfo& output) {
+      return !output.shape.empty() && output.shape.back() > std::ssize(classes_) + 1;
+    };
+    if (target_.outputs.empty() || !std::ranges::all_of(target_.outputs, has_more)) return;
+    notices.push_back({"few_class_folders",
+                       format("the model has {} classes, and the {} count as its first. If they are other classes, add "
+                              "an empty folder for each that is missing, or give a list of file,label.",
+                              target_.outputs[0].shape.back(), count_of(classes_.size(), "folder"))});
   }
 
   void survey_folders(std::set<fs::path>& surveyed) {

@@ -37,7 +37,9 @@ class CaseFinder {
     for (const std::string& end : shorter_ends(path)) {
       if (whole_.contains(end)) return whole_.at(end);
     }
-    return {};
+    // A case that is a folder may be named by the file in it.
+    const auto folder = whole_.find(fs::path(path).parent_path().filename());
+    return folder == whole_.end() ? std::vector<std::size_t>() : folder->second;
   }
 
  private:
@@ -85,14 +87,20 @@ struct Columns {
   std::size_t label = 1;
 };
 
-/// By the header if it tells, or else the one column of numbers, or the last of two.
+/// By the header if it tells. Otherwise it is the last of two numbers, or the one number, unless that may be an id.
 std::optional<std::size_t> label_column(const Row& header, const Row& row) {
-  for (const std::string_view word : {"label", "labels", "class", "class_id", "target"}) {
-    const std::size_t column = std::ranges::find(header, word, lower_case) - header.begin();
-    if (column < std::min(header.size(), row.size()) && is_number(row[column])) return column;
+  const auto headed = [&](std::string_view word) -> std::size_t {
+    return std::ranges::find(header, word, lower_case) - header.begin();
+  };
+  for (const std::string_view word : {"label", "labels", "class_id", "class", "target"}) {
+    if (headed(word) < header.size()) return headed(word);
   }
-  if (std::ranges::count_if(row, is_number) == 1) return std::ranges::find_if(row, is_number) - row.begin();
-  return row.size() == 2 && is_number(row[1]) ? std::optional<std::size_t>(1) : std::nullopt;
+  const auto numbers = std::ranges::count_if(row, is_number);
+  if (numbers == 2 && row.size() == 2) return 1;
+  const std::size_t column = std::ranges::find_if(row, is_number) - row.begin();
+  const bool may_be_id =
+      (column == 0 && row.size() > 2) || (column < header.size() && (column == headed("id") || header[column].empty()));
+  return numbers == 1 && !may_be_id ? std::optional(column) : std::nullopt;
 }
 
 /// Goes by the first row that names a case, since a title may hold a number too.
@@ -154,19 +162,18 @@ std::int64_t parse_label(std::string_view cell, std::size_t line) {
 
 }  // namespace
 
-std::optional<std::vector<std::int64_t>> read_label_list(std::string_view text, std::size_t cases,
-                                                         const Names& case_names) {
+std::optional<LabelList> read_label_list(std::string_view text, const Names& names) {
+  const std::size_t cases = names.size();
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) return std::nullopt;
   const LastRow last = last_row_of(Lines(text));
   if (last.width < 2 || (last.is_numbers && last.rows_of_numbers == 1)) return std::nullopt;
-  Names names = case_names;
-  while (names.size() < cases) names.push_back(std::to_string(names.size()));
   const CaseFinder finder(names);
   const std::optional<Columns> columns = find_columns(Lines(text), finder);
   if (!columns && last.is_numbers) return std::nullopt;  // an index column, which the reader of tables skips
   if (!columns) refuse_missing(names, cases);
 
   std::vector<std::optional<std::int64_t>> found(cases);
+  LabelList list;
   for (Lines lines(text); const auto line = lines.next_row();) {
     const Row row = cells_of(*line, columns->separator);
     const std::string name = columns->name < row.size() ? replaced(row[columns->name], "\"\"", "\"") : "";
@@ -177,20 +184,20 @@ std::optional<std::vector<std::int64_t>> read_label_list(std::string_view text, 
            lines.number(), excerpt(name), names[meant[0]], names[meant[1]]);
     }
     const std::int64_t label = parse_label(columns->label < row.size() ? row[columns->label] : "", lines.number());
+    list.in_written_order.push_back(label);
     const std::int64_t earlier = std::exchange(found[meant[0]], label).value_or(label);
     if (earlier != label) {
       fail(ErrorKind::file, "line {}: {} has the label {}, but {} in an earlier line", lines.number(), names[meant[0]],
            label, earlier);
     }
   }
-  std::vector<std::int64_t> labels;
   Names missing;
   for (std::size_t index = 0; index < cases; ++index) {
     if (!found[index]) missing.push_back(names[index]);
-    labels.push_back(found[index].value_or(0));
+    list.by_case.push_back(found[index].value_or(0));
   }
   if (!missing.empty()) refuse_missing(missing, cases);
-  return labels;
+  return list;
 }
 
 }  // namespace inferometer

@@ -50,7 +50,9 @@ LabelOfCase read_by_position(const fs::path& path, std::size_t cases) {
   if (array.size() != cases * each || is_grid) {
     fail(ErrorKind::file, "{}: expected one class number for each of {}, found {}{}", array.origin,
          count_of(cases, "case"), describe(array),
-         cases == 1 ? ". For many inferences, give their data with --cases" : "");
+         is_grid      ? ". Keep only the column of labels, unless the other one names the cases' files"
+         : cases == 1 ? ". For many inferences, give their data with --cases"
+                      : "");
   }
   return [array, each](std::size_t index) {
     return with_context(format("{}, the label of case {}", array.origin, index), [&] {
@@ -92,10 +94,16 @@ Labels::Labels(LabelOfCase written, std::vector<OtherReading> other_orders, std:
 }
 
 Labels Labels::from_file(const fs::path& path, std::size_t cases, const Names& case_names, std::int64_t offset) {
-  if (is_text_file(path)) {
-    auto listed = with_context(path.string(),
-                               [&] { return read_label_list(as_text(MappedFile(path).bytes()), cases, case_names); });
-    if (listed) return {looked_up_in(std::move(*listed)), {}, offset};
+  if (!case_names.empty() && is_text_file(path)) {
+    auto list =
+        with_context(path.string(), [&] { return read_label_list(as_text(MappedFile(path).bytes()), case_names); });
+    if (list) {
+      // The names may be a data frame's index, which only happens to match.
+      OtherReading in_order{looked_up_in(std::move(list->in_written_order)),
+                            "if the rows are taken in their order, and not by their names",
+                            "Remove the column of names"};
+      return {looked_up_in(std::move(list->by_case)), {std::move(in_order)}, offset};
+    }
   }
   const LabelOfCase written = read_by_position(path, cases);
   if (std::ranges::is_sorted(case_names)) return {written, {}, offset};

@@ -2,6 +2,7 @@
 
 import csv
 import shlex
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -84,12 +85,33 @@ def test_names_with_blanks_and_commas_in_class_folders():
         (lambda rows: [*rows, "img3.npy,99"], "line 37: img3.npy has the label 99"),
         (lambda rows: [*rows[:5], "img5.npy,NA", *rows[6:]], "line 6: expected a class number, found 'NA'"),
         (lambda rows: [f"{name},cat" for name in NAMES], "Write classes as numbers"),
+        (lambda rows: [f"{index},{name},cat" for index, name in enumerate(NAMES)], "Write classes as numbers"),
+        (lambda rows: [",file,label", *(f"{i},{name},cat" for i, name in enumerate(NAMES))], "found 'cat'"),
     ],
 )
 def test_bad_lists(change, cause):
     save_cases()
     Path("labels.csv").write_text("\n".join(change([f"{n},{label}" for n, label in zip(NAMES, LABELS, strict=True)])))
     assert cause in refusal(*check("labels.csv"))
+
+
+def test_the_index_of_a_shuffled_series_names_no_case():
+    index = np.random.default_rng(1).permutation(len(LABELS))
+    Path("labels.csv").write_text(
+        ",label\n" + "".join(f"{i},{label}\n" for i, label in zip(index, LABELS, strict=True))
+    )
+    np.save("x.npy", np.eye(CLASSES)[LABELS])
+    assert all_are_right("check", "m.onnx", "--cases", "x.npy", "--labels", "labels.csv")
+    save_cases([f"{number}.npy" for number in range(len(LABELS))])
+    assert "if the rows are taken in their order" in refusal(*check("labels.csv"))
+
+
+def test_fewer_folders_than_classes_draw_a_notice():
+    save_cases([f"{label:02}/{name}" for name, label in zip(NAMES, LABELS, strict=True)])
+    assert "few_class_folders" not in notice_codes(result(*check("folders")))
+    for name in ("10", "11"):
+        shutil.rmtree(Path("cases", name))
+    assert "few_class_folders" in notice_codes(result(*check("folders")))
 
 
 def test_a_name_that_two_folders_have():

@@ -9,8 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from adapters.tvm_graph.conformance import tiny_model
+from models import tflite_models
 from suite.driver import QUICK_DEFAULTS, job
-from support import PROGRAM, QUICK, cli, refusal
+from support import PROGRAM, QUICK, cli, refusal, require_runtime
 
 CHECK = ("check", "m.onnx", "--input", "data/x.npy", "--expect", "data/y.npy")
 VIA = ("--via", f"env PATH={PROGRAM.parent}:/usr/bin:/bin INFEROMETER_HOME=.far")
@@ -43,6 +45,13 @@ def refusal_that_changes_nothing(*args, **options):
 )
 def test_overlaps(line, words, via):
     assert words in refusal_that_changes_nothing(*line, *via)
+
+
+def test_no_folder_is_made_among_the_cases():
+    Path("jobs.toml").write_text(job(model="m.onnx", cases="cases"))
+    assert "--cache would write" in refusal("run", "m.onnx", "--cases", "cases", "--cache", "cases/new")
+    assert "is read as data" in refusal("suite", "jobs.toml", "--out", "cases/new", "--html", "page.html")
+    assert not Path("cases/new").exists()
 
 
 def test_a_folder_of_data_takes_files_of_other_names():
@@ -119,14 +128,21 @@ def test_a_refusal_replaces_only_an_earlier_result(view, earlier):
 
 
 def test_a_vendors_tool_spares_the_models_parts():
-    from adapters.tvm_graph.conformance import tiny_model
-
     library = tiny_model(Path())
     weights = library.with_name("deploy_param.params")
     before = weights.read_bytes()
     done = cli("as", "rtvm", f"--model={library.parent}", "--device=cpu", env={"INFEROMETER_JSON": weights}, code=None)
     assert done.code != 0
     assert weights.read_bytes() == before
+
+
+def test_a_vendors_profile_spares_a_file_that_is_no_result():
+    require_runtime("litert")
+    Path("r.profile.json").write_text('{"mine": 1}')
+    flags = (f"--graph={tflite_models.tiny().save(Path('m.tflite'))}", "--enable_op_profiling=true", "--min_secs=0")
+    done = cli("as", "benchmark_model", *flags, env={"INFEROMETER_JSON": "r.json"}, code=1)
+    assert "which is no result" in done.stderr
+    assert Path("r.profile.json").read_text() == '{"mine": 1}'
 
 
 @pytest.mark.parametrize("name", ["/dev/fd/{}", "/proc/self/fd/{}", "link"])

@@ -136,6 +136,6 @@ def test_no_output_overwrites_an_input_or_another_output(tmp_path, option):
     np.save(data, network.example_input(1))
     before = model.read_bytes(), data.read_bytes()
     for path in (model, data):
-        assert "both name" in cli("profile", model, "--input", data, option, path, code=2).stderr
+        assert str(path) in cli("profile", model, "--input", data, option, path, code=2).stderr
     assert "both name stdout" in cli("profile", model, option, "-", "--markdown", "-", code=2).stdout
     assert (model.read_bytes(), data.read_bytes()) == before

@@ -1,6 +1,7 @@
 """Which schedulers' addresses are refused. Dask's client is replaced, so nothing is ever connected to."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import dask.config
 import distributed
@@ -17,7 +18,8 @@ def outcome(monkeypatch):
 
     def attempt(address, required=None):
         with dask.config.set({"distributed.comm.require-encryption": required}), pytest.raises(ClusterError) as error:
-            asyncio.run(serve(lambda: {"address": address}, print))
+            # The browser of other tests keeps an event loop running on this thread.
+            ThreadPoolExecutor().submit(asyncio.run, serve(lambda: {"address": address}, print)).result()
         return "connects" if "would connect" in str(error.value) else str(error.value)
 
     monkeypatch.setattr(distributed, "Client", client)

@@ -10,6 +10,7 @@
 #include "core/errors.hpp"
 #include "core/streams.hpp"
 #include "measure/host.hpp"
+#include "report/own_files.hpp"
 #include "study/inspect.hpp"
 
 namespace inferometer::cli::as {
@@ -69,12 +70,8 @@ void Invocation::open_json(std::span<const std::string> words) {
 }
 
 void Invocation::will_write(const std::string& writer, const fs::path& path, const std::vector<std::string>& others) {
-  if (path == "/dev/null" || stream_behind(path)) return;
-  if (is_model_file(path) || std::ranges::any_of(others, [&](const auto& word) { return names_file(word, path); })) {
-    fail(ErrorKind::usage, "{} would overwrite {}, which is a model or another argument's file. Give it its own",
-         writer, path.string());
-  }
-  guard_.writes(path, writer);
+  refuse_to_overwrite(writer, path, others);
+  if (!stream_behind(path)) guard_.writes(path, writer);
 }
 
 void Invocation::reading(const Subject& subject, const DataSettings& data, const std::function<void()>& work) {
@@ -172,7 +169,19 @@ void Invocation::write_json() {
   if (!profile_) return;
   // Nothing lies beside a pipe or a device.
   OutputFile second(json_->target().empty() ? json_path_ : fs::path(json_path_).replace_extension(".profile.json"));
+  if (!second.target().empty() && !is_free_for_json(second.target())) {
+    fail(ErrorKind::file, "{}: the profile would replace {}, which is no result. Move it, or name another file",
+         json_variable, second.target().string());
+  }
   write_document(std::move(*profile_), notices_, second);
+}
+
+void refuse_to_overwrite(std::string_view writer, const fs::path& path, const std::vector<std::string>& others) {
+  if (path == "/dev/null" || stream_behind(path)) return;
+  if (is_model_file(path) || std::ranges::any_of(others, [&](const auto& word) { return names_file(word, path); })) {
+    fail(ErrorKind::usage, "{} would overwrite {}, which is a model or another argument's file. Give it its own",
+         writer, path.string());
+  }
 }
 
 Candidate candidate_for(const std::string& model) {

@@ -37,8 +37,7 @@ class Invocation {
   /// Before any work, so that a bad path costs no measurement. `words` may name files that must not be overwritten.
   void open_json(std::span<const std::string> words);
 
-  /// A usage error if `path`, which `writer` names, is a model or one of `others`: paths, or arguments that end in one.
-  /// The studies refuse it too, if it turns out to be a part of their model.
+  /// `refuse_to_overwrite`, and the studies refuse the path too if it turns out to be a part of their model.
   void will_write(const std::string& writer, const fs::path& path, const std::vector<std::string>& others);
   /// Does work that reads the subject's files and the data. They must not be among those to be written, or change.
   void reading(const Subject& subject, const DataSettings& data, const std::function<void()>& work);
@@ -72,6 +71,9 @@ class Invocation {
   std::optional<Result> profile_;
   std::vector<Notice> notices_;
 };
+
+/// A usage error if `path`, which `writer` names, is a model or one of `others`: paths, or arguments that end in one.
+void refuse_to_overwrite(std::string_view writer, const fs::path& path, const std::vector<std::string>& others);
 
 /// A candidate with only its model set.
 Candidate candidate_for(const std::string& model);

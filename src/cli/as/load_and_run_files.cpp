@@ -13,9 +13,13 @@ RuntimeFiles::RuntimeFiles(const Flags& flags, Invocation& invocation)
     : flags_(flags), invocation_(invocation), context_{.worker = invocation.context().worker} {}
 
 void RuntimeFiles::write(Plan& plan) {
-  for (const std::string_view flag : {"profile", "profile_host", "io_dump", "fast_run_algo_policy", "tensorrt_cache"}) {
-    if (flags_.text(flag).empty()) continue;
-    invocation_.will_write(format("--{}", flag), flags_.text(flag), plan.settings.check.data.inputs);
+  const std::vector<std::string>& inputs = plan.settings.check.data.inputs;
+  for (const std::string_view flag : {"profile", "profile_host", "io_dump"}) {
+    if (!flags_.text(flag).empty()) invocation_.will_write(format("--{}", flag), flags_.text(flag), inputs);
+  }
+  // These are meant to be both read and written.
+  for (const std::string_view flag : {"fast_run_algo_policy", "tensorrt_cache"}) {
+    if (!flags_.text(flag).empty()) refuse_to_overwrite(format("--{}", flag), flags_.text(flag), inputs);
   }
   invocation_.reading(plan.candidate.subject, plan.settings.check.data, [] {});  // before anything is written
   write_caches(plan);

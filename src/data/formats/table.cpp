@@ -97,7 +97,10 @@ class Table {
     WholeNumbers numbers;
     std::int64_t rows = 0;
     std::int64_t columns = 0;
+    bool are_all_floats = true;
+    std::size_t empty_cells = 0;
     for (Lines lines = layout_.body; const auto row = lines.next_row(); ++rows) {
+      if (empty_cells == 0 && (rows > 0 || layout_.header_width > 1)) empty_cells = lines.skipped_cells();
       std::int64_t count = 0;
       for (Fields fields = layout_.fields_of(*row); const auto field = fields.next(); ++count) {
         const auto number = parse_written_number(*field);
@@ -106,6 +109,7 @@ class Table {
                field->empty() ? "nothing" : format("'{}'", excerpt(*field)));
         }
         if (!number->whole) facts.dtype = DType::float64;
+        are_all_floats &= !number->whole;
         later_rows_are_floats_ &= rows == 0 || !number->whole;
         numbers.see(number->value);
         marks.see(*field, lines.number());
@@ -123,6 +127,12 @@ class Table {
       }
     }
     if (columns == 0) refuse_empty();
+    // pandas writes a row of NaN so, and every other value with a point. A spreadsheet's empty row looks the same.
+    if (empty_cells != 0 && are_all_floats) {
+      fail(ErrorKind::file,
+           "line {}: a row of empty cells could be missing values, or a gap. Write nan in them, or remove the row",
+           empty_cells);
+    }
     marks.check(layout_.separator == ';' || layout_.separator == '\t' || columns == 1);
     facts.shape = {rows, columns};
     facts.whole_numbers = numbers.bounds();
@@ -140,7 +150,7 @@ class Table {
     const std::int64_t width = facts.shape[1];
     Lines lines = layout_.body;
     const std::string_view first = lines.next_row().value_or("");
-    const bool has_names = width > 1 && layout_.header_lines > 0 && layout_.header_width != 1;
+    const bool has_names = layout_.header_width > 1;
     if (facts.shape[0] < 2 || has_names || layout_.has_index || !counts_from(layout_.fields_of(first), 0))
       return FirstRow::values;
     if (width == 1) return layout_.header_lines > 0 ? FirstRow::likely_values : FirstRow::doubtful;

@@ -25,8 +25,8 @@ bool is_dressed_number(std::string_view field) {
 /// Whether it stands where a value should, and so is no column's name: what R, SQL, Python and spreadsheets write for a
 /// missing value or a failed formula, or a number in a form that is not read.
 bool marks_a_gap(std::string_view field) {
-  constexpr std::array<std::string_view, 11> marks{"NA",   "N/A", "n/a", "<NA>", "NULL", "null",
-                                                   "None", "?",   "-",   "#N/A", "#NV"};
+  constexpr std::array<std::string_view, 13> marks{"NA", "N/A", "n/a", "<NA>", "NULL", "null", "None",
+                                                   "?",  ".",   "--",  "-",    "#N/A", "#NV"};
   return std::ranges::count(marks, field) != 0 || is_dressed_number(field) ||
          (field.starts_with('#') && (field.ends_with('!') || field.ends_with('?')));
 }
@@ -70,6 +70,18 @@ bool is_title(std::string_view row, Lines below) {
 /// Rows that are all indented by a tab have no index column.
 bool is_indented(std::string_view row) { return row.starts_with('\t'); }
 
+std::size_t width_of(std::string_view row, char separator) {
+  std::size_t width = 0;
+  for (Fields fields(row, separator); fields.next();) ++width;
+  return width;
+}
+
+/// R quotes a row's name and leaves its column out of the header. Between blanks, pandas indents the header instead.
+bool starts_with_row_name(std::string_view header, std::string_view row, char separator) {
+  if (row.starts_with('"')) return header.starts_with('"') && !row.ends_with('"');
+  return separator == ' ' && header.starts_with(' ') && !row.starts_with(' ');
+}
+
 TableLayout skip_headers(std::string_view text) {
   TableLayout layout{Lines(text)};
   std::string_view header;
@@ -87,10 +99,15 @@ TableLayout skip_headers(std::string_view text) {
   }
   layout.separator = separator_of(first);
   if (header.empty()) return layout;
-  layout.has_index = layout.separator != ' ' && Fields(header, layout.separator).next() == "" && !is_indented(first);
-  if (is_apart) return layout;  // a title names no columns
-  for (Fields names(layout.has_index ? header : trim(header), layout.separator); names.next();) ++layout.header_width;
-  if (layout.has_index) --layout.header_width;
+  const char separator = layout.separator;
+  const bool has_unnamed_column = separator != ' ' && Fields(header, separator).next() == "" && !is_indented(first);
+  const std::size_t names = width_of(has_unnamed_column ? header : trim(header), separator);
+  const std::size_t cells = width_of(trim(first), separator);
+  const bool has_row_names = names + 1 == cells && starts_with_row_name(header, first, separator);
+  layout.has_index = has_unnamed_column || has_row_names;
+  // A title that stands apart names no columns, and nor do words between blanks unless they are as many.
+  const bool may_be_title = names != cells && !layout.has_index && (is_apart || (separator == ' ' && names > 1));
+  layout.header_width = may_be_title ? 0 : names - (has_unnamed_column ? 1 : 0);
   return layout;
 }
 
@@ -153,8 +170,6 @@ Fields TableLayout::fields_of(std::string_view row) const {
 TableLayout find_layout(std::string_view text, std::span<const TensorInfo> wanted) {
   TableLayout layout = skip_headers(text);
   if (has_decimal_commas(layout, wanted)) layout.separator = ';';
-  // A title has blanks too, so they say nothing of the columns.
-  if (layout.separator == ' ' && layout.header_width > 1) layout.header_width = 0;
   return layout;
 }
 

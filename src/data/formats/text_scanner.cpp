@@ -44,8 +44,12 @@ std::optional<std::string_view> Lines::next_filled() {
 }
 
 std::optional<std::string_view> Lines::next_row() {
+  skipped_cells_ = 0;
   while (auto line = next()) {
-    if (!is_filled(*line)) continue;
+    if (!is_filled(*line)) {
+      if (line->find_first_of(",;\t") == 0) skipped_cells_ = number_;
+      continue;
+    }
     const std::string_view onward(line->data(), rest_.data() + rest_.size());
     const std::size_t length = line->find('"') == std::string_view::npos ? 0 : find_unquoted(onward, "\r\n");
     while (line->size() < std::min(length, onward.size()) && !rest_.empty()) {

@@ -17,12 +17,15 @@ class Lines {
   std::optional<std::string_view> next_filled();
   /// The same for a table: a line end between quotes ends no row, and tabs at the start stay, as they end empty cells.
   std::optional<std::string_view> next_row();
+  /// The number of a line of separators alone that the last `next_row` skipped, or 0.
+  std::size_t skipped_cells() const { return skipped_cells_; }
   /// Of the last line given, from 1.
   std::size_t number() const { return number_; }
 
  private:
   std::string_view rest_;
   std::size_t number_ = 0;
+  std::size_t skipped_cells_ = 0;
 };
 
 /// The separator of a row of a table, outside quotes: a semicolon, a tab, a comma, or else a space.

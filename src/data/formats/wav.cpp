@@ -13,14 +13,13 @@ namespace {
 
 /// libsndfile reads what is there of a file that is cut short, and says nothing.
 void check_length(Bytes bytes) {
-  // Some writers count the header twice, and one that wrote to a pipe leaves a huge length.
-  constexpr std::uint32_t header_size = 44;
+  // Some writers count the first 8 bytes too, and one that wrote to a pipe leaves a huge length.
   constexpr std::uint32_t unknown_length = 0x7fff0000;
   if (!as_text(bytes).starts_with("RIFF") && !as_text(bytes).starts_with("RF64")) {
     fail(ErrorKind::file, "expected a WAV file, but the file does not start as one");
   }
   const auto promised = ByteReader(bytes.subspan(4)).read<std::uint32_t>();
-  if (promised < unknown_length && promised > bytes.size() + header_size) {
+  if (promised < unknown_length && promised > bytes.size()) {
     fail(ErrorKind::file, "the sound is cut short: expected {} bytes, found {}", promised + 8, bytes.size());
   }
 }

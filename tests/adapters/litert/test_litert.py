@@ -135,7 +135,7 @@ def test_cache_is_reused_tied_to_the_model_and_rebuilt_when_cut(tmp_path, path):
         np.testing.assert_allclose(outputs["y"], factor * network.evaluate(x), atol=1e-5)
 
     check(network.LAYERS, 1)
-    (file,) = cache.iterdir()
+    (file,) = cache.glob("[!.]*")
     built = file.stat()
     check(network.LAYERS, 1)
     assert file.stat().st_mtime_ns == built.st_mtime_ns
@@ -143,7 +143,7 @@ def test_cache_is_reused_tied_to_the_model_and_rebuilt_when_cut(tmp_path, path):
     check(network.LAYERS, 1)
     assert file.stat().st_size == built.st_size
     check([*network.LAYERS[:-1], [2 * array for array in network.LAYERS[-1]]], 2)
-    assert len(list(cache.iterdir())) == 2
+    assert len(list(cache.glob("[!.]*"))) == 2
 
 
 @pytest.mark.parametrize(("operator", "cause"), [("Sinh", "unresolved custom op"), ("FlexSoftplus", "Flex delegate")])

@@ -42,7 +42,7 @@ def test_cache_of_programs(tmp_path, model):
         np.testing.assert_allclose(outputs["y"], network.evaluate(x), atol=1e-5)
 
     check(1)
-    (file,) = (tmp_path / "cache").iterdir()
+    (file,) = (tmp_path / "cache").glob("[!.]*")
     built = file.stat()
     check(1)
     assert file.stat().st_mtime_ns == built.st_mtime_ns

@@ -28,7 +28,7 @@ def timings(folder, **options):
     settings = [f"--option={name}={value}" for name, value in options.items()]
     outputs, _ = infer(folder, FOLDER / "convolution.mge", {"x": IMAGE}, "--cache", cache, *settings)
     np.testing.assert_allclose(outputs["y"], evaluate_convolution(IMAGE), atol=1e-4)
-    (file,) = cache.iterdir()
+    (file,) = cache.glob("[!.]*")
     return file.read_bytes()
 
 

@@ -96,7 +96,7 @@ def test_the_cache_is_reused_extended_and_rebuilt(tmp_path):
         return record["subject"]["cache"]["hit"], "cache_rebuilt" in notice_codes(record)
 
     assert run() == (False, False)
-    (file,) = (tmp_path / "cache").iterdir()
+    (file,) = (tmp_path / "cache").glob("[!.]*")
     content = file.read_bytes()
     assert run() == (True, False)
     assert file.read_bytes() == content
@@ -117,7 +117,7 @@ def test_sessions_that_live_at_once_need_the_same_cache(tmp_path):
         first.close()
         second.close()
         driver.open(FOLDER / "tiny.mge", cache=tmp_path / "two").infer(X)
-    assert len(list((tmp_path / "two").iterdir())) == 1
+    assert len(list((tmp_path / "two").glob("[!.]*"))) == 1
 
 
 def test_doubtful_layouts_are_marked_or_refused():

@@ -71,15 +71,15 @@ def test_package_is_never_unpacked_to_disk(models, tmp_path):
 
 def test_unrelated_names_are_found_by_content_or_given(models):
     folder = models / "rtvm"
-    for old, new in [("mod.so", "code.bin"), ("mod.json", "net.txt"), ("mod.params", "values")]:
+    for old, new in [("mod.so", "code.so"), ("mod.json", "net.txt"), ("mod.params", "values")]:
         (folder / old).rename(folder / new)
-    assert "part_guessed" in notice_codes(run_tiny(models, folder / "code.bin"))
+    assert "part_guessed" in notice_codes(run_tiny(models, folder / "code.so"))
 
     shutil.copy(folder / "net.txt", folder / "second.txt")
-    assert "--part graph=" in refusal("inspect", folder / "code.bin")
+    assert "--part graph=" in refusal("inspect", folder / "code.so")
     for role in ("weights", "params"):
         parts = ("--part", f"graph={folder / 'net.txt'}", "--part", f"{role}={folder / 'values'}")
-        assert "part_guessed" not in notice_codes(run_tiny(models, folder / "code.bin", *parts))
+        assert "part_guessed" not in notice_codes(run_tiny(models, folder / "code.so", *parts))
 
 
 @pytest.mark.parametrize("name", ["tvmc.tar", "factory.so"])

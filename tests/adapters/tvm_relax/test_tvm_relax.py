@@ -61,7 +61,9 @@ def test_outputs_behind_a_branch_come_from_a_trial_run(models, tmp_path, flag, e
 
 
 def test_entries_that_cannot_run(models):
-    assert signature(result("inspect", models / "branch.so")["outputs"]) == [("output0", "float32", [None])]
+    assert "code_not_loaded" in notice_codes(result("inspect", models / "branch.so"))
+    loaded = result("inspect", models / "branch.so", "--runtime", "tvm-relax")
+    assert signature(loaded["outputs"]) == [("output0", "float32", [None])]
     assert "takes_shape" in refusal("run", models / "branch.so", "--entry", "nothing")
     assert "'size' of 'takes_shape' cannot be fed" in refusal("run", models / "branch.so", "--entry", "takes_shape")
 
