@@ -41,7 +41,7 @@ std::string describe(const Array& array) {
     return format("{} in {}", count_of(array.shape[1], "sample"), count_of(array.shape[0], "channel"));
   }
   if (!array.is_shapeless()) return describe(array.dtype, array.shape);
-  const std::string values = count_of(array.size(), array.dtype == DType::string ? "line" : "value");
+  std::string values = count_of(array.size(), array.dtype == DType::string ? "line" : "value");
   if (array.form == Array::Form::list) return values;
   return format("{} in {} of {}", values, count_of(array.shape[0], "row"), array.shape[1]);
 }

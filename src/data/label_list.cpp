@@ -76,7 +76,7 @@ Row cells_of(std::string_view row, char separator) {
   for (Fields fields(row, separator); const auto field = fields.next();) cells.push_back(*field);
   if (separator != ' ' || cells.size() < 3 || parse_written_number(cells[0])) return cells;
   const std::string_view last = cells[cells.size() - 2];
-  return {{cells[0].data(), last.data() + last.size()}, cells.back()};
+  return {{cells[0].begin(), last.end()}, cells.back()};
 }
 
 bool is_number(std::string_view cell) { return parse_written_number(cell).has_value(); }

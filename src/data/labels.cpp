@@ -144,6 +144,7 @@ std::int64_t Labels::at(std::size_t index) const {
 
 LabelAudit Labels::audit() const {
   std::vector<OtherReading> others;
+  others.reserve(3 * other_orders_.size() + 2);
   for (const OtherReading& order : other_orders_)
     others.push_back({shifted(order.label, offset_), order.condition, order.remedy});
   for (const std::int64_t step : {1, -1}) {

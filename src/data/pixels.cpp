@@ -75,6 +75,7 @@ Tensor resize_axis(Tensor picture, std::size_t axis, const Window& window) {
   const std::size_t outer = element_count(std::span(shape).first(axis));
   const std::size_t inner = element_count(std::span(shape).subspan(axis + 1));
   std::vector<Filter> filters;
+  filters.reserve(window.count);
   for (std::int64_t place = 0; place < window.count; ++place)
     filters.push_back(filter_for(window.first + place, old_size, window.scaled));
 

@@ -1,12 +1,14 @@
 // TurboJPEG tells only the first warning, which cannot tell harmless padding from a file that is also cut short.
 
-#include <jpeglib.h>
-
 #include <algorithm>
 #include <array>
 #include <cstdio>
-// This header needs the one above.
+
+// Each of libjpeg's headers needs those above it.
+// clang-format off
+#include <jpeglib.h>
 #include <jerror.h>
+// clang-format on
 
 #include "core/errors.hpp"
 #include "data/formats/codec_library.hpp"

@@ -50,11 +50,11 @@ std::optional<std::string_view> Lines::next_row() {
       if (line->find_first_of(",;\t") == 0) skipped_cells_ = number_;
       continue;
     }
-    const std::string_view onward(line->data(), rest_.data() + rest_.size());
+    const std::string_view onward(line->begin(), rest_.end());
     const std::size_t length = line->find('"') == std::string_view::npos ? 0 : find_unquoted(onward, "\r\n");
     while (line->size() < std::min(length, onward.size()) && !rest_.empty()) {
       const std::string_view more = next().value_or("");
-      line = {line->data(), more.data() + more.size()};
+      line = {line->begin(), more.end()};
     }
     return line->substr(0, line->find_last_not_of(" \t") + 1);
   }

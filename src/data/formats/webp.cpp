@@ -1,6 +1,8 @@
 #include <webp/decode.h>
 #include <webp/demux.h>
 
+#include <functional>
+
 #include "core/errors.hpp"
 #include "data/formats/codec_library.hpp"
 #include "data/formats/images.hpp"
