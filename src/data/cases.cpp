@@ -296,14 +296,14 @@ class Cases::State {
       fail(ErrorKind::usage, "--labels folders takes the classes from the subfolders of --cases. Give that folder");
     } else {
       labels = Labels::from_folders(classes_, case_names(), offset);
-      note_missing_classes();
+      note_missing_classes(std::ssize(classes_) + offset);
     }
   }
 
   /// A part of a data set is numbered anew, here as in torchvision, and then scores badly for no fault of the model.
-  void note_missing_classes() {
+  void note_missing_classes(std::int64_t covered) {
     const auto has_more = [&](const TensorInfo& output) {
-      return !output.shape.empty() && output.shape.back() > std::ssize(classes_) + 1;
+      return !output.shape.empty() && output.shape.back() > covered;
     };
     if (target_.outputs.empty() || !std::ranges::all_of(target_.outputs, has_more)) return;
     notices.push_back({"few_class_folders",

@@ -94,6 +94,10 @@ Labels::Labels(LabelOfCase written, std::vector<OtherReading> other_orders, std:
 }
 
 Labels Labels::from_file(const fs::path& path, std::size_t cases, const Names& case_names, std::int64_t offset) {
+  if (std::error_code ignored; !fs::is_regular_file(path, ignored)) {
+    fail(ErrorKind::file, "--labels: expected a file, or the word 'folders' for class folders; there is no file {}",
+         path.string());
+  }
   if (!case_names.empty() && is_text_file(path)) {
     auto list =
         with_context(path.string(), [&] { return read_label_list(as_text(MappedFile(path).bytes()), case_names); });
@@ -132,7 +136,9 @@ Labels Labels::from_folders(Names classes, const Names& case_names, std::int64_t
                       "for each missing class"});
   }
   std::ranges::sort(classes);
-  return {by_folder(case_names, numbered(classes)), std::move(others), offset};
+  Labels labels(by_folder(case_names, numbered(classes)), std::move(others), offset);
+  labels.are_folders_ = true;
+  return labels;
 }
 
 std::int64_t Labels::at(std::size_t index) const {
@@ -158,7 +164,7 @@ LabelAudit Labels::audit() const {
                         format("{}. {}", order.remedy, remedy)});
     }
   }
-  return {shifted(written_, offset_), std::move(others)};
+  return {shifted(written_, offset_), std::move(others), are_folders_};
 }
 
 bool is_labels_name(std::string_view name) { return name == "labels" || name == "label"; }

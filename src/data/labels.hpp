@@ -27,6 +27,7 @@ class Labels {
   LabelOfCase written_;
   std::vector<OtherReading> other_orders_;  ///< Without the offset.
   std::int64_t offset_;
+  bool are_folders_ = false;
 };
 
 /// Whether an array of this name holds labels, in a file that holds other arrays too.

@@ -114,6 +114,23 @@ def test_fewer_folders_than_classes_draw_a_notice():
     assert "few_class_folders" in notice_codes(result(*check("folders")))
 
 
+@pytest.mark.parametrize("missing", [["01"], ["03", "04", "08"], ["00", "02", "03", "05", "06", "07", "11"]])
+def test_missing_class_folders_give_no_accuracy(missing):
+    save_cases([f"n{label:02}/{name}" for name, label in zip(NAMES, LABELS, strict=True)])
+    for name in missing:
+        shutil.rmtree(Path(f"cases/n{name}"))
+    assert "Add an empty folder for each missing class" in refusal(*check("folders"))
+    for name in missing:
+        Path(f"cases/n{name}").mkdir()
+    assert result(*check("folders"))["top1"]["correct"] == len(LABELS) - 3 * len(missing)
+
+
+def test_a_model_that_confuses_whole_classes_keeps_its_accuracy():
+    swapped = {0: 11, 11: 0, 3: 8, 8: 3, 4: 9, 9: 4}
+    save_cases([f"{swapped.get(label, label):02}/{name}" for name, label in zip(NAMES, LABELS, strict=True)])
+    assert result(*check("folders"))["top1"] == {"correct": 18, "total": 36}
+
+
 def test_a_name_that_two_folders_have():
     save_cases([f"{index % 2}/{index // 2}.npy" for index in range(len(LABELS))])
     Path("labels.csv").write_text("0.npy,1\n1.npy,2\n")
