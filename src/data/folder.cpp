@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/errors.hpp"
 #include "core/output_file.hpp"
@@ -49,21 +50,39 @@ std::vector<std::string> files_below(const fs::path& folder) {
 }
 
 void save_order(const fs::path& folder, const std::vector<std::string>& subfolders) {
-  if (std::ranges::is_sorted(subfolders, natural_less) && !fs::exists(folder / order_file)) return;
+  std::set<fs::path> cases;
+  for (const fs::path& file : find_files(folder, "*/*.npy")) cases.insert(file.parent_path());
+  const bool names_tell_all = cases.size() == subfolders.size() && std::ranges::is_sorted(subfolders, natural_less);
+  if (names_tell_all && !fs::exists(folder / order_file)) return;
   OutputFile file(folder / order_file);
   file.write(join(subfolders, "\n") + "\n");
   file.commit();
 }
 
+void save_order_of_received(const fs::path& folder, const std::vector<std::string>& files) {
+  std::set<std::string, decltype(&natural_less)> subfolders(natural_less);
+  for (const std::string& file : files) {
+    if (file == order_file) return;
+    if (const std::size_t slash = file.find('/'); slash != std::string::npos) subfolders.insert(file.substr(0, slash));
+  }
+  if (!subfolders.empty()) save_order(folder, {subfolders.begin(), subfolders.end()});
+}
+
 std::vector<std::string> in_saved_order(const fs::path& folder, std::vector<std::string> subfolders) {
+  if (!fs::exists(folder / order_file)) return subfolders;
   std::map<std::string, std::size_t> places;
   for (const std::string& name : split(read_text_or_empty(folder / order_file), '\n')) {
     places.emplace(trim(name), places.size());
   }
-  std::ranges::stable_sort(subfolders, {}, [&](const std::string& name) {
-    const auto place = places.find(name);
-    return place == places.end() ? places.size() : place->second;
-  });
+  for (const std::string& name : subfolders) {
+    if (places.contains(name)) continue;
+    fail(ErrorKind::file,
+         "{}: the case '{}' is not of the set that was last saved here. Remove the earlier cases, or delete {} to read "
+         "all "
+         "in the order of their names",
+         folder.string(), name, (folder / order_file).string());
+  }
+  std::ranges::sort(subfolders, {}, [&](const std::string& name) { return places.at(name); });
   return subfolders;
 }
 

@@ -202,6 +202,19 @@ def test_saved_cases_load_back_in_the_same_order(saved, via):
     assert [case["name"] for case in record["cases"]] == names
 
 
+@pytest.mark.parametrize("via", [(), ("--via", shlex.join(["env", f"PATH={PROGRAM.parent}", "INFEROMETER_HOME=far"]))])
+def test_cases_of_an_earlier_save_are_not_mixed_in(via):
+    def save(count):
+        np.save("x.npy", np.eye(CLASSES)[:count])
+        cli("run", "m.onnx", *QUICK, "--cases", "x.npy", "--save-inputs", "saved", *via)
+
+    save(3)
+    save(2)
+    assert "the case '2' is not of the set that was last saved" in refusal("run", "m.onnx", "--cases", "saved")
+    save(4)
+    assert len(result("run", "m.onnx", *QUICK, "--cases", "saved")["cases"]) == 4
+
+
 def test_the_page_lists_the_misclassified_files():
     save_cases()
     np.save("labels.npy", [(label + 5 * (index in (4, 31))) % CLASSES for index, label in enumerate(LABELS)])

@@ -12,6 +12,7 @@
 #include "cli/outcome.hpp"
 #include "cli/via/paths.hpp"
 #include "core/output_file.hpp"
+#include "data/folder.hpp"
 #include "inferometer/version.hpp"
 #include "runtime/install.hpp"
 
@@ -38,14 +39,17 @@ Json describe(const FileSet& set, Sources& sources) {
   return {{"files", std::move(files)}, {"folders", std::vector<std::string>(set.folders.begin(), set.folders.end())}};
 }
 
+/// The path from the folder, if it is a file that the job may save there. Otherwise empty.
+std::string name_in(const SavedPath& saved, const fs::path& path) {
+  const std::string name = path.lexically_normal().lexically_relative(saved.path.lexically_normal());
+  return saved.is_folder && via::is_saved_tensor(name) ? name : "";
+}
+
 /// Whether the guard has seen this path: one of the job's own, or a tensor's in a folder that it saves to.
 bool is_planned(const fs::path& path, const Arguments& job, std::span<const SavedPath> saved) {
   const auto is_it = [&](const fs::path& own) { return own.lexically_normal() == path.lexically_normal(); };
-  return std::ranges::any_of(written_paths(job), is_it) || std::ranges::any_of(saved, [&](const SavedPath& each) {
-           return each.is_folder &&
-                  via::is_saved_tensor(
-                      path.lexically_normal().lexically_relative(each.path.lexically_normal()).native());
-         });
+  const auto holds_it = [&](const SavedPath& each) { return !name_in(each, path).empty(); };
+  return std::ranges::any_of(written_paths(job), is_it) || std::ranges::any_of(saved, holds_it);
 }
 
 ErrorKind kind_named(const std::string& name) {
@@ -150,6 +154,14 @@ std::optional<Failure> Cluster::receive_files(const JobSources& sources, const A
       left -= count;
     }
     attempt([&] { file.value().commit(); });
+  }
+  for (const SavedPath& saved : sources.saved) {
+    std::vector<std::string> files;
+    for (const Json& written : answer.fields.at("written")) {
+      const std::string name = name_in(saved, written.at(0).get<std::string>());
+      if (!name.empty()) files.push_back(name);
+    }
+    attempt([&] { save_order_of_received(saved.path, files); });
   }
   return failure;
 }

@@ -9,6 +9,7 @@
 #include "cli/via/paths.hpp"
 #include "cli/via/transport.hpp"
 #include "core/digest.hpp"
+#include "data/folder.hpp"
 #include "data/save.hpp"
 
 namespace inferometer::cli::via {
@@ -53,6 +54,7 @@ class NearEnd {
   Answer converse() {
     link_.send(order_);
     while (!answer_) std::visit([&](auto&& each) { take(std::forward<decltype(each)>(each)); }, link_.receive());
+    for (const auto& [index, files] : received_) save_order_of_received(order_.saved[index].path, files);
     return std::move(*answer_);
   }
 
@@ -99,6 +101,7 @@ class NearEnd {
     OutputFile file(path);
     link_.receive_file([&](std::string_view bytes) { file.write(bytes); });
     file.commit();
+    if (asked.is_folder) received_[saved.index].push_back(saved.name);
   }
 
   template <class OutOfPlace>
@@ -111,6 +114,7 @@ class NearEnd {
   const StudyContext& context_;
   std::string_view activity_ = "starting the job";
   std::optional<Answer> answer_;
+  std::map<std::size_t, std::vector<std::string>> received_;  ///< The files of each folder that is saved to.
 };
 
 Result result_of(Answer answer) {
