@@ -58,6 +58,12 @@ void FileGuard::writes(const fs::path& file, const std::string& writer) {
     if (read != read_.end()) refuse_replacing(write, read->second);
   }
   const fs::path target = final_target(file);
+  for (const fs::path& folder : {target.parent_path(), target.parent_path().parent_path()}) {
+    const auto saved = saved_to_.find(folder);
+    if (saved == saved_to_.end() || target.extension() != ".npy" || !may_be_saved_as(target, saved->second)) continue;
+    fail(ErrorKind::usage, "{} and --{} both name {}. Give each its own file", writer, saved->second.option,
+         file.string());
+  }
   if (!stream && !is_hidden(target)) adds_to(target.parent_path(), write);
 }
 
@@ -76,6 +82,7 @@ void FileGuard::writes(const SavedPath& saved, const std::string& writer) {
       if (may_be_saved_as(file, saved)) claim(identify(file), {file, writer});
     }
   }
+  saved_to_.try_emplace(final_target(saved.path), saved);
   adds_to(final_target(saved.path), {saved.path, writer});
   writes(saved.path, writer);
 }

@@ -45,6 +45,7 @@ class FileGuard {
   std::map<Identity, Use> written_;
   std::map<fs::path, fs::path> listed_;  ///< Folders of data: as they were typed, by where they are.
   std::map<fs::path, Use> added_to_;     ///< Folders that get a visible entry.
+  std::map<fs::path, SavedPath> saved_to_;
   std::set<const FileSet*> sets_;
 };
 

@@ -40,6 +40,7 @@ def refusal_that_changes_nothing(*args, **options):
         (("run", "m.onnx", "--cases", "cases", "--samples", "cases/b/x.npy"), "would replace cases/b/x.npy"),
         (("run", "m.onnx", "--cases", "cases", "--samples", "cases/new.csv"), "all that lies in cases is read"),
         (("run", "m.onnx", "--cases", "cases", "--save-outputs", "cases/new/deep"), "all that lies in cases is read"),
+        (("run", "m.onnx", "--save-outputs", "cases", "--json", "cases/a/y.npy"), "both name cases/a/y.npy"),
         (("profile", "m.onnx", "--trace", "m.onnx.data"), "--trace would replace m.onnx.data"),
     ],
 )

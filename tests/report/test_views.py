@@ -135,7 +135,7 @@ def test_no_output_overwrites_an_input_or_another_output(tmp_path, option):
     model, data = onnx_models.tiny(tmp_path / "a.onnx"), tmp_path / "x.npy"
     np.save(data, network.example_input(1))
     before = model.read_bytes(), data.read_bytes()
-    for path in (model, data):
-        assert str(path) in cli("profile", model, "--input", data, option, path, code=2).stderr
+    for path, words in ((model, f"{model} is a model"), (data, f"{option} would replace {data}")):
+        assert words in cli("profile", model, "--input", data, option, path, code=2).stderr
     assert "both name stdout" in cli("profile", model, option, "-", "--markdown", "-", code=2).stdout
     assert (model.read_bytes(), data.read_bytes()) == before
