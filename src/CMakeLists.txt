@@ -36,7 +36,7 @@ add_folder(measure optimised runtime workload)
 add_folder(worker optimised runtime adapters workload measure)
 add_folder(job optimised accuracy models data runtime adapters measure)
 add_folder(study optimised stats models data accuracy runtime adapters workload measure worker result job)
-add_folder(library optimised models data runtime adapters job study)
+add_folder(library optimised models data runtime adapters worker job study)
 
 # Optimising doubles a folder's compile time, and gains little in code that only writes results or passes jobs on.
 # These folders come last, since the linker keeps the first copy of a template that several folders use.
@@ -49,6 +49,18 @@ file(READ views/page/page.js page_script)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS views/page/page.css views/page/page.js)
 configure_file(views/page/assets.cpp.in page_assets.cpp @ONLY)
 target_sources(views PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page_assets.cpp)
+
+# A Python worker needs no package of ours, so the library holds the drivers' source.
+file(GLOB drivers CONFIGURE_DEPENDS adapters/*/*.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${drivers})
+foreach(driver ${drivers})
+  cmake_path(GET driver STEM module)
+  file(READ ${driver} source)
+  string(APPEND python_modules "{\"${module}\", R\"source(${source})source\"},\n")
+endforeach()
+configure_file(adapters/python/modules.cpp.in python_modules.cpp @ONLY)
+target_sources(adapters PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/python_modules.cpp)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/python_modules.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # fmt's implementation must be seen before any use of it.
 set_source_files_properties(core/text.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -92,6 +92,11 @@ def runtimes():
     return {runtime["name"]: runtime for runtime in result("runtimes")["runtimes"]}
 
 
+def file_runtimes():
+    """Those that read a model's file, and not the user's own Python."""
+    return [name for name, runtime in runtimes().items() if runtime["formats"] != ["python"]]
+
+
 def require_runtime(name):
     if not runtimes()[name]["installed"]:
         pytest.skip(f"{name} is not installed: inferometer runtimes install {name}")

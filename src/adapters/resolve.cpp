@@ -4,9 +4,11 @@
 #include <cmath>
 
 #include "adapters/list.hpp"
+#include "adapters/python/driver_runtime.hpp"
 #include "core/cpus.hpp"
 #include "core/errors.hpp"
 #include "models/native_code.hpp"
+#include "models/python_source.hpp"
 #include "runtime/locate.hpp"
 
 namespace inferometer {
@@ -17,11 +19,19 @@ bool contains(const Items& items, const Value& value) {
   return std::ranges::find(items, value) != items.end();
 }
 
+bool can_load(const Runtime& runtime, const Model& model, const Entry& entry) try {
+  runtime.check_model(model, entry);
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
 const Runtime& choose_runtime(const Subject& subject, const Model& model) {
   if (subject.runtime.empty()) refuse_disguised_code(model, subject.model);
   const auto able = runtimes_for(model.format);
-  const Runtime& runtime = find_runtime(subject.runtime.empty() ? able.at(0) : subject.runtime);
-  if (!contains(able, runtime.spec().name)) {
+  const Runtime& runtime =
+      subject.runtime.empty() ? default_runtime(model, subject.entry) : find_runtime(subject.runtime);
+  if (!runtime.spec().checks_itself && !contains(able, runtime.spec().name)) {
     fail(ErrorKind::usage, "{} is in the {} format, which {} does not read. Use --runtime {}", subject.model.string(),
          model.format, runtime.spec().name, join(able, " or "));
   }
@@ -53,6 +63,7 @@ std::string checked_value(const OptionSpec& option, const std::string& given) {
 }
 
 std::map<std::string, std::string> complete_options(const Subject& subject, const RuntimeSpec& runtime) {
+  if (runtime.checks_itself) return subject.options;
   std::map<std::string, std::string> options;
   for (const OptionSpec& option : runtime.options) options[option.name] = option.values.front();
   for (const auto& [name, given] : subject.options) {
@@ -70,7 +81,7 @@ std::map<std::string, std::string> complete_options(const Subject& subject, cons
 void add_runtime_parts(const Subject& subject, const RuntimeSpec& runtime, Model& model) {
   for (const auto& [role, path] : subject.parts) {
     if (model.has_file(role) && role != "model") continue;
-    if (!contains(runtime.parts, role)) {
+    if (!contains(runtime.parts, role) && (!runtime.takes_any_part || role == "model")) {
       fail(ErrorKind::usage, "--part {}: this {} model on {} has no such part", role, model.format, runtime.name);
     }
     model.files.push_back({role, path});
@@ -79,11 +90,11 @@ void add_runtime_parts(const Subject& subject, const RuntimeSpec& runtime, Model
 
 void check_support(const Request& request, const RuntimeSpec& runtime) {
   const auto devices = names_of(runtime.devices);
-  if (!contains(devices, request.device.kind)) {
+  if (!runtime.checks_itself && !contains(devices, request.device.kind)) {
     fail(ErrorKind::unavailable, "{} has no device '{}'. Its devices are: {}", runtime.name, request.device.kind,
          join(devices));
   }
-  if (!contains(runtime.precisions, request.precision)) {
+  if (!runtime.checks_itself && !contains(runtime.precisions, request.precision)) {
     std::vector<std::string> precisions;
     precisions.reserve(runtime.precisions.size());
     for (const Precision precision : runtime.precisions) precisions.emplace_back(to_string(precision));
@@ -101,6 +112,7 @@ void check_support(const Request& request, const RuntimeSpec& runtime) {
 }  // namespace
 
 const Runtime& find_runtime(std::string_view name) {
+  if (split_python_name(name)) return user_driver(std::string(name));
   std::vector<std::string> names;
   for (const Runtime* runtime : all_runtimes()) {
     if (runtime->spec().name == lower_case(name)) return *runtime;
@@ -118,19 +130,36 @@ std::vector<std::string> runtimes_for(std::string_view format) {
   return names;
 }
 
+const Runtime& default_runtime(const Model& model, std::string_view entry_name) {
+  const std::vector<std::string> able = runtimes_for(model.format);
+  const Runtime& first = find_runtime(able.at(0));
+  const Entry* entry = model.entry(entry_name);
+  for (const std::string& name : able) {
+    const Runtime& other = find_runtime(name);
+    if (entry == nullptr || other.spec().stands_in_for != first.spec().name) continue;
+    if (!can_load(first, model, *entry) && can_load(other, model, *entry)) return other;
+  }
+  return first;
+}
+
 std::string describe(const NumberRange& range) {
   return format("a {}number from {}{}", range.whole ? "whole " : "", range.least,
                 std::isinf(range.most) ? "" : format(" to {}", range.most));
 }
 
-Resolved resolve(const Subject& subject) {
-  Request request{.model = read_model(subject.model, subject.parts),
+Resolved resolve(const Subject& given) {
+  const Subject subject = with_python_name_as_entry(given);
+  Request request{.model = read_model(subject),
                   .entry = subject.entry,
                   .device = parse_device(subject.device),
                   .threads = subject.threads == all_threads ? usable_cpu_count() : subject.threads,
                   .precision = subject.precision,
                   .cache = subject.cache};
   request.model.entry(subject.entry);
+  if (is_python_source(request.model) && subject.entry.empty() && !split_python_name(subject.runtime)) {
+    fail(ErrorKind::usage, "{0} is Python source. Name the function or module in it, as in {0}:model",
+         subject.model.string());
+  }
   const Runtime& runtime = choose_runtime(subject, request.model);
   check_support(request, runtime.spec());
   add_runtime_parts(subject, runtime.spec(), request.model);

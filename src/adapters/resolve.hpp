@@ -10,6 +10,9 @@ const Runtime& find_runtime(std::string_view name);
 /// The names of the runtimes that read a format, the default first.
 std::vector<std::string> runtimes_for(std::string_view format);
 
+/// The first that reads the model's format, unless another stands in for it.
+const Runtime& default_runtime(const Model& model, std::string_view entry_name);
+
 /// "a whole number from 1 to 1024".
 std::string describe(const NumberRange& range);
 

@@ -46,6 +46,15 @@ struct SizeHints {
   std::map<std::string, TensorInfo> stacks;
 };
 
+/// What a model takes, if it can only name its inputs.
+struct Parameters {
+  std::vector<std::string> required;
+  std::vector<std::string> optional;  ///< They follow the required ones.
+  bool more_by_position = false;
+  bool more_by_name = false;
+  bool channels_first = false;  ///< It is a network of a framework whose pictures are NCHW.
+};
+
 /// A test case stored in the model file.
 struct EmbeddedCase {
   std::vector<NamedTensor> inputs;

@@ -205,7 +205,8 @@ class Cases::State {
       Listing listing = settings.labels == class_folders ? list_class_folders(file, input_side())
                                                          : list_data(file, input_side(), std::nullopt, settings.labels);
       if (!is_collection()) classes_ = listing.classes;
-      const bool has_answers = listing.is_test_data && arguments.size() == 1 && !file.named && settings.expect.empty();
+      const bool has_answers = listing.is_test_data && arguments.size() == 1 && !file.named &&
+                               settings.expect.empty() && !settings.skip_answers;
       add_cases({file, std::move(listing), inputs_, Holds::many_cases});
       if (has_answers) add_answers_if_any(file.path, list_data(file, output_side(), size));
     }

@@ -6,7 +6,7 @@
 #include "data/cases.hpp"
 #include "data/folder.hpp"
 #include "job/operands.hpp"
-#include "models/model.hpp"
+#include "models/python_source.hpp"
 
 namespace inferometer {
 namespace {
@@ -33,6 +33,8 @@ std::string change_value(const Option& option, const std::string& value, const P
       is_option_path(value.substr(0, sign), value.substr(sign + 1))) {
     return change_from(sign + 1, FileRole::data);
   }
+  if (option.field == &default_job().shared.subject.runtime && split_python_name(value))
+    return change_from(0, FileRole::model);
   if (option.role == FileRole::none || option.role >= FileRole::samples) return value;
   if (option.field == &default_job().data.labels && value == class_folders) return value;
   if (option.value.starts_with("[NAME=]")) return change_from(path_start(value), option.role);
@@ -93,7 +95,7 @@ void add_model(const Subject& subject, FileSet& set) {
   };
   if (!fs::is_directory(subject.model)) add(subject.model);
   for (const auto& [role, path] : subject.parts) add(path);  // a runtime may take parts that the format does not know
-  const Model model = read_model(subject.model, subject.parts);
+  const Model model = read_model(subject);
   for (const ModelFile& file : model.files) add(file.path);
   for (const Entry& entry : model.entries) {
     for (const TensorInfo& input : entry.inputs) set.inputs.push_back(input.name);
@@ -151,6 +153,7 @@ JobFiles JobFileFinder::find(const Subject& subject, std::span<const std::string
 
 void JobFileFinder::add_subject(const Subject& subject, bool takes_test_data, JobFiles& job) {
   std::string key = "model " + subject.model.string();
+  if (split_python_name(subject.runtime)) key += format("{}{}", '\0', subject.runtime);
   for (const auto& [role, path] : subject.parts) key += format("{}{}={}", '\0', role, path.string());
   add_once(remembered(key, [&](FileSet& set) { add_model(subject, set); }), job);
   if (!subject.library.empty()) job.libraries.push_back(subject.library);

@@ -4,7 +4,8 @@
 #include <set>
 
 #include "adapters/resolve.hpp"
-#include "models/model.hpp"
+#include "models/python_source.hpp"
+#include "runtime/python.hpp"
 
 namespace inferometer {
 namespace {
@@ -19,7 +20,7 @@ std::vector<std::string> subject_keys() {
 
 /// A model that cannot be read has no dimensions. It is refused when the job runs.
 bool has_dimension(const Subject& subject, const std::string& name) try {
-  const Model model = read_model(subject.model, subject.parts);
+  const Model model = read_model(subject);
   const Entry* entry = model.entry(subject.entry);
   return entry != nullptr && std::ranges::any_of(entry->inputs, [&](const TensorInfo& input) {
            return std::ranges::count(input.dim_names, name) != 0;
@@ -59,6 +60,7 @@ class SubjectReader {
       });
     }
     targets_.merge(own_targets);
+    about(model_key, "model", [&] { subject.subject = with_python_name_as_entry(subject.subject); });
     return subject;
   }
 
@@ -142,6 +144,26 @@ void shorten_labels(std::vector<SubjectSettings>& subjects) {
   for (SubjectSettings& each : subjects) each.label.erase(0, shared.rfind('/') + 1);
 }
 
+bool runs_in_python(const Subject& subject) try {
+  const Runtime& runtime =
+      subject.runtime.empty() ? default_runtime(read_model(subject), subject.entry) : find_runtime(subject.runtime);
+  return runtime.spec().in_python;
+} catch (const Error&) {
+  return false;  // it is refused when the job runs
+}
+
+/// A --library that is a Python is for the subjects that run in Python, if there are any.
+void keep_python_for_its_subjects(const fs::path& library, std::vector<SubjectSettings>& subjects) {
+  if (library.empty() || !find_interpreter(library)) return;
+  std::vector<Subject*> others;
+  for (SubjectSettings& each : subjects) {
+    if (!runs_in_python(each.subject)) others.push_back(&each.subject);
+  }
+  for (Subject* other : others) {
+    if (others.size() < subjects.size() && other->library == library) other->library.clear();
+  }
+}
+
 std::size_t path_length(const std::string& operand) {
   std::error_code ignored;
   for (std::size_t end = operand.size(); end != 0 && end != std::string::npos; end = operand.rfind('@', end - 1)) {
@@ -180,6 +202,7 @@ std::vector<SubjectSettings> read_subjects(const Job& job) {
   subjects.reserve(operands.size());
   for (const std::string& operand : operands) subjects.push_back(reader.read_operand(operand));
   for (const std::string& variation : job.variations) subjects = reader.vary(subjects, variation);
+  keep_python_for_its_subjects(job.shared.subject.library, subjects);
   if (subjects.size() > 1 || command.name == "tune") shorten_labels(subjects);  // `tune` adds subjects of its own
   return subjects;
 }

@@ -29,8 +29,10 @@ struct SubjectSettings {
   void options(auto& row) {
     constexpr OptionGroup own = OptionGroup::subject;
     constexpr OptionGroup data = OptionGroup::data;
-    row({own, "runtime", "NAME", "The runtime; each format has a fixed default"}, subject.runtime);
-    row({own, "library", "PATH", "Another build of the runtime's library", FileRole::installed}, subject.library);
+    row({own, "runtime", "NAME", "The runtime, or a driver as FILE.py:NAME; each format has a default"},
+        subject.runtime);
+    row({own, "library", "PATH", "Another build of the runtime's library, or another Python", FileRole::installed},
+        subject.library);
     row({own, "entry", "NAME", "The signature, method or function to run"}, subject.entry);
     row({own, "part", "ROLE=PATH", "Another file of the model, such as graph or weights", FileRole::model},
         subject.parts, [](std::string_view text) { return parse_pair(text, "ROLE=PATH"); });

@@ -11,6 +11,7 @@
 #include "data/fit.hpp"
 #include "data/formats/numpy_writer.hpp"
 #include "data/input_series.hpp"
+#include "library/worker_runtime.hpp"
 #include "models/dlpack.hpp"
 #include "runtime/loaded_model.hpp"
 
@@ -54,8 +55,9 @@ DType check_dlpack(const dlpack::Tensor& tensor, const Device& device) {
 /// Keeps each input's value or memory, so that it can be put in place again after a resize or an overwriting run.
 class Session::State {
  public:
-  explicit State(Resolved resolved)
-      : model(*resolved.runtime, std::move(resolved.request)),
+  State(Resolved resolved, const Subject& subject)
+      : in_worker(*resolved.runtime, subject),
+        model(in_worker.spec().in_python ? in_worker : *resolved.runtime, std::move(resolved.request)),
         inputs_(model.inputs().size()),
         outputs_(model.outputs().size()) {
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
@@ -149,6 +151,7 @@ class Session::State {
     return tensor;
   }
 
+  WorkerRuntime in_worker;
   LoadedModel model;
 
  private:
@@ -219,7 +222,7 @@ class Session::State {
   bool has_outputs_ = false;
 };
 
-Session::Session(const Subject& subject) : state_(std::make_unique<State>(resolve(subject))) {}
+Session::Session(const Subject& subject) : state_(std::make_unique<State>(resolve(subject), subject)) {}
 Session::Session(Session&&) noexcept = default;
 Session& Session::operator=(Session&&) noexcept = default;
 Session::~Session() = default;

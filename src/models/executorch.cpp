@@ -139,6 +139,7 @@ Model read_pte_model(const ModelSource& source) {
 
 }  // namespace
 
-extern const Format executorch_format{"pte", recognise_pte, read_pte_model};
+extern const Format executorch_format{
+    .name = "pte", .recognise = recognise_pte, .read = read_pte_model, .keeps_order = true};
 
 }  // namespace inferometer

@@ -22,6 +22,9 @@ struct Format {
   /// Validates and describes. The caller fills in `format`, puts the path before error messages, and makes the path
   /// the only file if the reader lists none. A part that `files` does not list is refused, unless a runtime takes it.
   Model (*read)(const ModelSource& source);
+  /// The caller copies these two to the Model.
+  bool keeps_order = false;
+  bool channels_last = false;
 };
 
 /// In the order in which they are tried.

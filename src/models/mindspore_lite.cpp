@@ -199,6 +199,7 @@ void name_mindspore_tensors(std::vector<TensorInfo>& tensors, std::string_view r
   }
 }
 
-extern const Format mindspore_lite_format{"ms", recognise_ms, read_ms_model};
+extern const Format mindspore_lite_format{
+    .name = "ms", .recognise = recognise_ms, .read = read_ms_model, .channels_last = true};
 
 }  // namespace inferometer

@@ -6,6 +6,7 @@
 #include "core/errors.hpp"
 #include "models/foreign.hpp"
 #include "models/format.hpp"
+#include "models/python_source.hpp"
 
 namespace inferometer {
 
@@ -27,7 +28,9 @@ const Entry* Model::entry(std::string_view name) const {
   return &*found;
 }
 
-Model read_model(const fs::path& path, const Parts& parts) {
+namespace {
+
+Model read_any_model(const fs::path& path, const Parts& parts, bool may_be_unknown) {
   std::error_code ignored;
   std::optional<MappedFile> file;
   if (!fs::is_directory(path, ignored)) file.emplace(path);
@@ -38,12 +41,29 @@ Model read_model(const fs::path& path, const Parts& parts) {
   return with_context(path.string(), [&] {
     const auto formats = all_formats();
     const auto format = std::ranges::find_if(formats, [&](const Format* each) { return each->recognise(source); });
+    if (format == formats.end() && may_be_unknown && file) return Model{.format = "other", .files = {{"model", path}}};
     if (format == formats.end()) refuse_foreign(source);
     Model model = (*format)->read(source);
     model.format = (*format)->name;
+    model.keeps_order = (*format)->keeps_order;
+    model.channels_last = (*format)->channels_last;
     if (model.files.empty()) model.files.push_back({"model", path});
     return model;
   });
+}
+
+}  // namespace
+
+Model read_model(const fs::path& path, const Parts& parts) { return read_any_model(path, parts, false); }
+
+Model read_model(const Subject& subject) {
+  const auto driver = split_python_name(subject.runtime);
+  Model model = read_any_model(subject.model, subject.parts, driver.has_value());
+  if (driver) {
+    open_for_reading(driver->file);
+    model.files.push_back({"driver", driver->file});
+  }
+  return model;
 }
 
 bool is_model_file(const fs::path& path) try {

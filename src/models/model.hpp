@@ -56,6 +56,8 @@ struct Model {
   std::vector<Notice> notices;
   /// A branch or the like, in a format in which we do not follow values. Any input may steer it.
   std::string untraced_choice;
+  bool keeps_order = false;    ///< Its outputs are in the order in which the exported network returns them.
+  bool channels_last = false;  ///< Its converters turn pictures to NHWC.
 
   bool has_file(std::string_view role) const;
   /// The first file with this role, which the format guarantees.
@@ -66,6 +68,10 @@ struct Model {
 
 /// Recognises the format by content, finds the other files and validates them. Any fault is an Error.
 Model read_model(const fs::path& path, const Parts& parts = {});
+
+/// The same for a subject's model. For a driver of the user's own, that file is among the model's, and the model may be
+/// of any format.
+Model read_model(const Subject& subject);
 
 /// Whether this is a valid model, or a file by which one can be named.
 bool is_model_file(const fs::path& path);

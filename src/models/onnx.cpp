@@ -313,6 +313,7 @@ Model read_onnx_model(const ModelSource& source) {
 
 }  // namespace
 
-extern const Format onnx_format{"onnx", recognise_onnx, read_onnx_model};
+extern const Format onnx_format{
+    .name = "onnx", .recognise = recognise_onnx, .read = read_onnx_model, .keeps_order = true};
 
 }  // namespace inferometer

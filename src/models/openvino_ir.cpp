@@ -250,6 +250,7 @@ Model read_ir_model(const ModelSource& source) {
 
 }  // namespace
 
-extern const Format openvino_ir_format{"openvino-ir", recognise_ir, read_ir_model};
+extern const Format openvino_ir_format{
+    .name = "openvino-ir", .recognise = recognise_ir, .read = read_ir_model, .keeps_order = true};
 
 }  // namespace inferometer

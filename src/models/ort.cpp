@@ -146,6 +146,6 @@ Model read_ort_model(const ModelSource& source) {
 
 }  // namespace
 
-extern const Format ort_format{"ort", recognise_ort, read_ort_model};
+extern const Format ort_format{.name = "ort", .recognise = recognise_ort, .read = read_ort_model, .keeps_order = true};
 
 }  // namespace inferometer

@@ -91,7 +91,8 @@ Model read_task_model(const ModelSource& source) {
 
 }  // namespace
 
-extern const Format task_format{"task", recognise_task, read_task_model};
+extern const Format task_format{
+    .name = "task", .recognise = recognise_task, .read = read_task_model, .channels_last = true};
 
 BundledEntry find_bundled_entry(Bytes bundle, std::string_view entry) {
   for (Bundled& each : BundleReader(bundle).entries) {

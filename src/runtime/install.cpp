@@ -5,6 +5,7 @@
 #include "core/errors.hpp"
 #include "core/subprocess.hpp"
 #include "runtime/locate.hpp"
+#include "runtime/python.hpp"
 
 namespace inferometer {
 namespace {
@@ -18,11 +19,6 @@ sys.path = [folder for folder in [sys.argv.pop(1)] + sys.path if folder]
 from inferometer.{}.__main__ import main
 sys.exit(main()))";
 
-std::string find_interpreter(const fs::path& prefix) {
-  const fs::path own = prefix / "bin/python3";
-  return access(own.c_str(), X_OK) == 0 ? own.string() : "python3";
-}
-
 /// The folder that holds our Python package. After `pip install --user`, python3 may be a version that does not look
 /// there. Empty for an editable install, which only its own interpreter can find.
 std::string find_packages_folder(const fs::path& prefix) {
@@ -34,7 +30,9 @@ std::string find_packages_folder(const fs::path& prefix) {
 
 std::vector<std::string> python_command(std::string_view package, std::string_view purpose) {
   const fs::path prefix = install_prefix();
-  return {find_interpreter(prefix), "-c", format(bootstrap, purpose, package), find_packages_folder(prefix)};
+  const fs::path python = own_python();
+  return {python.empty() ? "python3" : python.string(), "-c", format(bootstrap, purpose, package),
+          find_packages_folder(prefix)};
 }
 
 void install_runtimes(std::span<const std::string> names, bool quiet) {

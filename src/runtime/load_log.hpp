@@ -34,6 +34,9 @@ class LoadLog {
     }
   }
 
+  /// For a phase that was timed in another process.
+  void add(const std::string& phase, Nanoseconds time);
+
   /// `code` is stable and in snake_case; `message` gives the evidence and a remedy.
   void notice(std::string code, std::string message);
 
@@ -41,8 +44,6 @@ class LoadLog {
   const std::vector<Notice>& notices() const { return notices_; }
 
  private:
-  void add(const std::string& phase, Nanoseconds time);
-
   Observer observer_;
   std::vector<LoadPhase> phases_;
   std::vector<Notice> notices_;

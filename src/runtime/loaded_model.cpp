@@ -27,7 +27,7 @@ LoadedModel::LoadedModel(const Runtime& runtime, Request request, LoadLog::Obser
   session_ = runtime.open(request_, log_);
   inputs_ = session_->inputs();
   outputs_ = session_->outputs();
-  keeps_state_ = entry != nullptr && entry->keeps_state;
+  keeps_state_ = (entry != nullptr && entry->keeps_state) || session_->keeps_state();
 }
 
 void LoadedModel::check_input(std::size_t index, DType dtype, const Shape& shape) const {

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "core/errors.hpp"
+#include "runtime/python.hpp"
 
 namespace inferometer {
 namespace {
@@ -13,14 +14,35 @@ std::optional<fs::path> first_match(const fs::path& folder, const std::string& p
   return matches.front();
 }
 
+std::optional<fs::path> in_own_environment(const RuntimeSpec& runtime) {
+  return first_match(install_prefix(), "lib*/python3*/*-packages/" + runtime.library);
+}
+
+/// An interpreter, an environment, or an unpacked wheel of the runtime's package.
+std::optional<fs::path> python_in(const fs::path& path, const RuntimeSpec& runtime) {
+  if (auto interpreter = find_interpreter(path)) return interpreter;
+  return !runtime.library.empty() && first_match(path, runtime.library) ? std::optional(path) : std::nullopt;
+}
+
+std::optional<fs::path> find_python(const RuntimeSpec& runtime) {
+  if (!runtime.library.empty()) {
+    if (auto installed = python_in(runtimes_folder() / runtime.name, runtime)) return installed;
+    if (!in_own_environment(runtime)) return std::nullopt;
+  }
+  const fs::path own = own_python();
+  return own.empty() ? std::nullopt : std::optional(own);
+}
+
 }  // namespace
 
-fs::path install_prefix() {
+fs::path own_library() {
   // Asking for our library rather than the program also works inside a user's own program.
   Dl_info self{};
   dladdr(reinterpret_cast<void*>(&first_match), &self);
-  return fs::weakly_canonical(fs::absolute(self.dli_fname).parent_path()).parent_path();
+  return fs::absolute(self.dli_fname);
 }
+
+fs::path install_prefix() { return fs::weakly_canonical(own_library().parent_path()).parent_path(); }
 
 fs::path runtimes_folder() {
   if (const fs::path home = variable("INFEROMETER_HOME"); !home.empty()) return home / "runtimes";
@@ -29,15 +51,24 @@ fs::path runtimes_folder() {
 }
 
 std::optional<fs::path> find_library(const RuntimeSpec& runtime) {
+  if (runtime.in_python) return find_python(runtime);
   if (auto installed = first_match(runtimes_folder() / runtime.name, runtime.library)) return installed;
-  return first_match(install_prefix(), "lib*/python3*/*-packages/" + runtime.library);
+  return in_own_environment(runtime);
 }
 
 fs::path require_library(const RuntimeSpec& runtime, const fs::path& given) {
   if (given.empty()) {
     if (const auto found = find_library(runtime)) return *found;
+    if (runtime.in_python && runtime.library.empty())
+      fail(ErrorKind::unavailable, "there is no python3 on the PATH. Name a Python that has NumPy with --library");
     fail(ErrorKind::unavailable, "the runtime {} is not installed. Install it with: inferometer runtimes install {}",
          runtime.name, runtime.name);
+  }
+  if (runtime.in_python) {
+    if (const auto found = python_in(given, runtime)) return *found;
+    fail(ErrorKind::unavailable,
+         "--library {}: {} runs in Python, so expected an interpreter or an environment's folder; found neither",
+         given.string(), runtime.name);
   }
   std::error_code ignored;
   if (fs::is_regular_file(given, ignored)) return given;

@@ -6,6 +6,9 @@
 
 namespace inferometer {
 
+/// The path of libinferometer.so.
+fs::path own_library();
+
 /// The folder that holds our bin/, lib/ and share/; a Python environment, if pip installed us.
 fs::path install_prefix();
 

@@ -53,6 +53,26 @@ struct RuntimeSpec {
   std::vector<std::string> dumps;  ///< The kinds of `Instruments::dumps`.
   /// It keeps threads for the whole process, on the cores of its first session. So instances cannot have their own.
   bool pools_threads = false;
+  /// It takes this runtime's place as the default for a model that only its own `check_model` accepts.
+  std::string stands_in_for;
+  bool in_python = false;  ///< Its worker is a Python process. `library` is then a file of its package, if it has one.
+  bool takes_any_part = false;
+  bool checks_itself = false;  ///< It declares no formats, devices, precisions or options, and refuses them in `open`.
+};
+
+/// What a loaded model cannot say of itself.
+struct Unknowns {
+  std::optional<Parameters> inputs;
+  bool outputs = false;  ///< If so, `outputs()` gives those of the last run.
+
+  bool any() const { return inputs || outputs; }
+};
+
+/// What a study has found out about a model with Unknowns.
+struct Description {
+  std::vector<TensorInfo> inputs;
+  std::optional<std::vector<TensorInfo>> outputs;  ///< A trial run has none yet.
+  bool keeps_state = false;
 };
 
 /// Extra work for a pass whose times are never reported as the model's latency.
@@ -72,6 +92,7 @@ struct Request {
   fs::path cache;                              ///< Empty, or an existing folder that other models share.
   std::map<std::string, std::string> options;  ///< Every declared option.
   Instruments instruments;
+  std::optional<Description> description;
 
   const std::string& option(const std::string& name) const { return options.at(name); }
   bool is_on(const std::string& name) const { return option(name) == "on"; }
@@ -99,6 +120,9 @@ class RuntimeSession {
   /// The names of the model's entries, if its format cannot tell them.
   virtual std::vector<std::string> entries() const { return {}; }
 
+  /// If there are any, the model is loaded again with a Description.
+  virtual Unknowns unknowns() const { return {}; }
+
   /// Called before the first `prepare` if the shapes will change from run to run. Each later `prepare` is then timed,
   /// so compile for open sizes if the runtime can.
   virtual void expect_changing_shapes() {}
@@ -117,7 +141,9 @@ class RuntimeSession {
   /// If so, every input is written again before each run, outside the clock.
   virtual bool overwrites_inputs() const { return false; }
 
-  /// Puts a model that has run, and whose entry `keeps_state`, back to its first state. Inputs stay in place, and
+  /// For a model whose file cannot show that it keeps state.
+  virtual bool keeps_state() const { return false; }
+  /// Puts a model that has run, and that keeps state, back to its first state. Inputs stay in place, and
   /// `prepare` keeps the state. False if the runtime cannot.
   virtual bool reset_state() { return false; }
   /// Zeroes the outputs that a run may write only in part. Called, untimed, when a case's inputs have been written.

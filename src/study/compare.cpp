@@ -9,6 +9,7 @@
 #include "study/compare/turn_plan.hpp"
 #include "study/compare/verdicts.hpp"
 #include "study/subject_notices.hpp"
+#include "study/trial_run.hpp"
 
 namespace inferometer {
 namespace {
@@ -61,6 +62,27 @@ Criteria criteria_for(const GroupSubjects& subjects, const Criteria& given) {
                                  : given;
 }
 
+/// A subject that does not describe its inputs takes those of one that does, and of one that is not quantised if it
+/// can.
+void describe_by_each_other(const GroupSubjects& subjects, const DataSettings& data) {
+  for (ComparedSubject* each : subjects) {
+    if (!each->is_alive() || !each->resolved->signature().unknowns.any()) continue;
+    const auto is_quantised = [](const ComparedSubject* other) {
+      return std::ranges::any_of(other->resolved->signature().inputs,
+                                 [](const TensorInfo& input) { return input.quantization.has_value(); });
+    };
+    GroupSubjects lenders = subjects;
+    std::erase_if(lenders, [](const ComparedSubject* other) {
+      return !other->is_alive() || other->lender != nullptr || other->resolved->signature().unknowns.any();
+    });
+    ComparedSubject* lender = lenders.empty() ? nullptr : *std::ranges::min_element(lenders, {}, is_quantised);
+    each->attempt([&] {
+      if (describe_by_trial(*each->resolved, each->target, data, lender != nullptr ? &*lender->resolved : nullptr))
+        each->lender = lender;
+    });
+  }
+}
+
 /// Starts the untimed set of processes, and compares their outputs.
 std::vector<Group> compare_outputs(std::vector<ComparedSubject>& subjects, const Job& job,
                                    const StudyContext& context) {
@@ -72,6 +94,7 @@ std::vector<Group> compare_outputs(std::vector<ComparedSubject>& subjects, const
   }
   std::vector<Group> groups;
   for (const auto& [baseline, alike] : by_baseline) {
+    describe_by_each_other(alike, job.data);
     if (std::ranges::none_of(alike, &ComparedSubject::is_alive)) continue;
     Criteria criteria = criteria_for(alike, job.criteria);
     SharedCases cases(alike, job.data);

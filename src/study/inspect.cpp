@@ -6,15 +6,28 @@
 #include "core/errors.hpp"
 #include "models/native_code.hpp"
 #include "runtime/locate.hpp"
+#include "runtime/python.hpp"
 
 namespace inferometer {
 namespace {
 
-std::vector<ModelEntry> ask_runtime(Subject subject, const StudyContext& context) {
-  const std::string runtime = resolve(subject).runtime->spec().name;
+std::vector<ModelEntry> ask_runtime(Subject subject, const StudyContext& context, std::vector<Notice>& notices) {
+  const Resolved resolved = resolve(subject);
+  const RuntimeSpec& runtime = resolved.runtime->spec();
+  WorkerSettings settings = context.worker;
+  if (runtime.in_python) settings.python = interpreter_for(resolved.request.library);
   const auto describe = [&] {
-    return context.testbed.start_target(context.worker, runtime, 0)
-        ->load({.subject = subject, .cpus = {std::vector<int>()}});
+    Signature signature = context.testbed.start_target(settings, runtime.name, 0)
+                              ->load({.subject = subject, .cpus = {std::vector<int>()}});
+    if (!signature.unknowns.outputs) return signature;
+    const Parameters named = signature.unknowns.inputs.value_or(Parameters{});
+    std::vector<std::string> shown = named.required;
+    for (const std::string& name : named.optional) shown.push_back(name + " (optional)");
+    notices.push_back(
+        {"needs_trial",
+         format("only a run shows this model's outputs{}{}.",
+                shown.empty() ? "" : ", and data or another subject describes its inputs: ", join(shown))});
+    return signature;
   };
   const Signature chosen = describe();
   std::vector<ModelEntry> entries{{subject.entry, chosen.inputs, chosen.outputs}};
@@ -35,7 +48,8 @@ void keep_able_runtimes(const Model& model, const Entry& entry, InspectResult& r
       find_runtime(name).check_model(model, entry);
       return false;
     } catch (const Error& error) {
-      if (name == runtimes_for(model.format).front()) result.notices.push_back({"default_runtime_unfit", error.what()});
+      if (name == default_runtime(model, entry.name).spec().name)
+        result.notices.push_back({"default_runtime_unfit", error.what()});
       return true;
     }
   });
@@ -50,7 +64,7 @@ void show_chosen_entry(InspectResult& result) {
 }
 
 InspectResult inspect(const Subject& subject, const StudyContext& context) {
-  const Model model = read_model(subject.model, subject.parts);
+  const Model model = read_model(subject);
   if (subject.runtime.empty()) refuse_disguised_code(model, subject.model);
   InspectResult result{.format = model.format,
                        .runtimes = runtimes_for(model.format),
@@ -66,7 +80,11 @@ InspectResult inspect(const Subject& subject, const StudyContext& context) {
     }
   }
   const Entry* chosen = model.entry(subject.entry);
-  if (chosen != nullptr) keep_able_runtimes(model, *chosen, result);
+  if (chosen != nullptr) {
+    keep_able_runtimes(model, *chosen, result);
+    std::ranges::stable_partition(result.runtimes, [first = default_runtime(model, chosen->name).spec().name](
+                                                       const std::string& name) { return name == first; });
+  }
   if (chosen != nullptr && !runtime_chosen) {
     for (const Entry& entry : model.entries) {
       result.entries.insert(&entry == chosen ? result.entries.begin() : result.entries.end(),
@@ -78,7 +96,7 @@ InspectResult inspect(const Subject& subject, const StudyContext& context) {
                                    "If you trust it, add --runtime {}",
                                    result.runtimes[0])});
   } else if (runtime_chosen || find_library(find_runtime(result.runtimes.at(0)).spec())) {
-    result.entries = ask_runtime(subject, context);
+    result.entries = ask_runtime(subject, context, result.notices);
     if (chosen != nullptr) result.entries[0].name = chosen->name;
   } else {
     result.notices.push_back({"runtime_missing", format("only its runtime can list this model's inputs and outputs. "

@@ -8,6 +8,7 @@
 #include "core/errors.hpp"
 #include "core/shape.hpp"
 #include "measure/placement.hpp"
+#include "runtime/python.hpp"
 #include "workload/carry.hpp"
 
 namespace inferometer {
@@ -24,6 +25,7 @@ SubjectRecord describe_request(const SubjectSettings& settings, const Resolved& 
       .runtime = {.name = resolved.runtime->spec().name, .library = request.library},
       .device = to_string(request.device),
       .settings = {{request.threads}, {request.precision}, {settings.cpus.empty() ? "auto" : settings.cpus}}};
+  record.through_python = resolved.runtime->spec().in_python;
   if (!request.cache.empty()) record.cache = {request.cache};
   if (settings.keeps_state() || (entry != nullptr && entry->keeps_state)) {
     record.state = settings.keeps_state() ? "keep" : "reset";
@@ -57,7 +59,7 @@ std::optional<Error> try_first_case(std::unique_ptr<Target> target, Cases& cases
 }  // namespace
 
 ResolvedSubject::ResolvedSubject(SubjectSettings settings, const StudyContext& context)
-    : settings_(std::move(settings)), context_(&context) {
+    : settings_(std::move(settings)), context_(&context), worker_(context.worker) {
   int& threads = settings_.subject.threads;
   int usable = context.testbed.usable_cpu_count();
   if (!settings_.cpus.empty()) {
@@ -69,6 +71,7 @@ ResolvedSubject::ResolvedSubject(SubjectSettings settings, const StudyContext& c
 
   Resolved resolved = resolve(settings_.subject);
   record_ = describe_request(settings_, resolved);
+  if (record_.through_python) worker_.python = interpreter_for(resolved.request.library);
   // An accelerator's driver has threads of its own, which one core would starve.
   if (cpus_.empty() && resolved.request.device.is_cpu()) cpus_wanted_ = threads * settings_.instances;
   model_ = std::move(resolved.request.model);
@@ -111,14 +114,40 @@ std::unique_ptr<Target> ResolvedSubject::start(Subject subject, std::size_t padd
                   .cpus = std::move(cpus),
                   .instruments = settings_.instruments,
                   .bind = settings_.bind,
-                  .carries = settings_.carries};
+                  .carries = settings_.carries,
+                  .description = description_};
   if (cold_files_) {
     order.uncache = cold_files_;
     for (const fs::path& file : files_under(order.subject.cache)) order.uncache->push_back(file);
   }
-  auto target = context_->testbed.start_target(context_->worker, record_.runtime.name, padding);
+  auto target = context_->testbed.start_target(worker_, record_.runtime.name, padding);
   signature_ = target->load(order);
+  if (signature_.keeps_state && record_.state.empty()) record_.state = "reset";
   return target;
+}
+
+void ResolvedSubject::reload_for_trial(Target& target, const Description& description) {
+  context_->progress("trying " + settings_.label);
+  signature_ = target.load({.subject = settings_.subject, .cpus = {cpus_}, .description = description});
+}
+
+void ResolvedSubject::describe(Description description) { description_ = std::move(description); }
+
+void ResolvedSubject::note_hidden_state() {
+  has_hidden_state_ = true;
+  if (streams()) return;
+  record_.state = "keep";
+  notices_.push_back(
+      {"hidden_state",
+       "the same inputs gave other outputs in a second run, so the model draws random numbers or keeps "
+       "state that cannot be reset. Each run goes on from the last. Pass state in and out with --carry."});
+}
+
+bool ResolvedSubject::can_read(const DataSettings& data) const try {
+  open_cases(data);
+  return true;
+} catch (const Error&) {
+  return false;
 }
 
 Cases ResolvedSubject::open_cases(DataSettings data) const {
@@ -131,10 +160,17 @@ Cases ResolvedSubject::open_cases(DataSettings data) const {
                    .open_sizes_are_one = settings_.open_sizes_are_one,
                    .embedded_cases = model_.cases,
                    .model = settings_.subject.model};
-  for (const Carry& carry : parse_carries(settings_.carries, signature_.outputs, signature_.inputs)) {
-    model.carried.push_back(carry.input);
+  if (!signature_.unknowns.any()) {
+    for (const Carry& carry : parse_carries(settings_.carries, signature_.outputs, signature_.inputs))
+      model.carried.push_back(carry.input);
   }
   Cases cases(data, std::move(model));
+  if (has_hidden_state_ && !streams() && cases.size() > 1 && (cases.has_expected() || cases.has_labels())) {
+    fail(ErrorKind::usage,
+         "{} gave other outputs for the same inputs in a second run, so its cases cannot start from one state. To run "
+         "them as a stream, add --state keep",
+         settings_.label);
+  }
   if (streams() && cases.size() == 1 && entry != nullptr && entry->state_grows) refuse_endless_growth();
   if (cases.guessed_sizes().empty()) context_->note(cases.notices());
   return cases;

@@ -24,12 +24,17 @@ class ResolvedSubject {
   std::unique_ptr<Target> start_aside();
   /// Later targets drop these files from the page cache, and the model's and the cache's files too.
   void start_cold(std::vector<fs::path> runtime_files) { cold_files_ = std::move(runtime_files); }
-  /// These two functions need a target to have started.
+  /// These functions need a target to have started.
   const Signature& signature() const { return signature_; }
   Cases open_cases(DataSettings data) const;
+  bool can_read(const DataSettings& data) const;
   /// If the cases had to guess sizes, tries each guess until the model runs one, and then replaces `target` with a
   /// fresh one. With `stays_aside`, that one is started by `start_aside`.
   void settle_sizes(Cases& cases, std::unique_ptr<Target>& target, bool stays_aside = false);
+  /// These three serve `describe_by_trial`. Later targets get the description that `describe` is given.
+  void reload_for_trial(Target& target, const Description& description);
+  void describe(Description description);
+  void note_hidden_state();
   /// Whether the cases are one stream, in order.
   bool streams() const { return settings_.keeps_state(); }
 
@@ -41,6 +46,7 @@ class ResolvedSubject {
   std::string describe_steering(std::span<const FedInput> inputs) const;
   /// Like `describe_steering`, but also names an input whose random values decide the sizes of tensors.
   std::string describe_steering_or_sizing(std::span<const FedInput> inputs) const;
+  const Model& model() const { return model_; }
   const SubjectRecord& record() const { return record_; }
   const std::vector<Notice>& notices() const { return notices_; }
 
@@ -50,11 +56,14 @@ class ResolvedSubject {
 
   SubjectSettings settings_;
   const StudyContext* context_;
+  WorkerSettings worker_;
   Model model_;
   std::size_t cpus_wanted_ = 0;
   std::vector<int> cpus_;
   bool shares_cpus_ = false;  ///< Whether all instances run on the same CPUs.
   std::optional<std::vector<fs::path>> cold_files_;
+  std::optional<Description> description_;
+  bool has_hidden_state_ = false;  ///< Its outputs change from run to run, and nothing can reset it.
   Signature signature_;
   SubjectRecord record_;
   std::vector<Notice> notices_;

@@ -7,6 +7,7 @@
 #include "core/errors.hpp"
 #include "runtime/install.hpp"
 #include "runtime/locate.hpp"
+#include "runtime/python.hpp"
 
 namespace inferometer {
 namespace {
@@ -15,7 +16,8 @@ RuntimeRecord describe(const RuntimeSpec& spec) {
   RuntimeRecord record{.name = spec.name,
                        .supported_devices = names_of(spec.devices),
                        .formats = spec.formats,
-                       .uses_cache = spec.uses_cache};
+                       .uses_cache = spec.uses_cache,
+ .in_python = spec.in_python};
   for (const DeviceSpec& device : spec.devices) {
     if (device.tried_on_hardware) record.tried_devices.push_back(device.name);
   }
@@ -49,7 +51,9 @@ RuntimesResult list_runtimes(std::span<const std::string> names, const StudyCont
     record.library = *library;
     context.progress("asking " + record.name);
     try {
-      LibraryFacts facts = Worker(context.worker, record.name).probe(*library);
+      WorkerSettings settings = context.worker;
+      if (runtime->spec().in_python) settings.python = interpreter_for(*library);
+      LibraryFacts facts = Worker(settings, record.name).probe(*library);
       record.installed = true;
       record.version = std::move(facts.version);
       record.devices = std::move(facts.devices);

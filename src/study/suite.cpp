@@ -21,7 +21,7 @@ std::vector<std::string> RuntimeFinder::able_to_run(const Subject& subject) {
   if (!subject.runtime.empty()) return {find_runtime(subject.runtime).spec().name};
   const auto [place, is_new] = able_.try_emplace(subject.model);
   try {
-    if (is_new) place->second = runtimes_for(read_model(subject.model, subject.parts).format);
+    if (is_new) place->second = runtimes_for(read_model(subject).format);
   } catch (const Error&) {
     return {};  // the job itself reports it
   }

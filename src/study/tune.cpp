@@ -148,12 +148,12 @@ class TuneSearch {
   /// Changes one option at a time, and goes on from a variant only while that pays.
   void refine() {
     std::vector<std::size_t> bases;
-    std::set<std::pair<fs::path, std::string>> seen;
+    std::set<std::tuple<fs::path, std::string, std::string>> seen;
     const std::vector<std::size_t> order = ranking();
     for (const std::size_t i : order) {
       if (trials_[i].score() > worth_refining * trials_[order[0]].score()) break;
-      if (seen.emplace(trials_[i].candidate.subject.model, trials_[i].entry->subject.runtime.name).second)
-        bases.push_back(i);
+      const Subject& subject = trials_[i].candidate.subject;
+      if (seen.emplace(subject.model, subject.entry, trials_[i].entry->subject.runtime.name).second) bases.push_back(i);
     }
     while (!bases.empty()) {
       const std::size_t first = trials_.size();
@@ -183,6 +183,7 @@ class TuneSearch {
     const TuningTrial leader = trials_[ranking()[0]];
     const auto is_relative = [&](const TuningTrial& trial) {
       return trial.candidate.subject.model == leader.candidate.subject.model &&
+             trial.candidate.subject.entry == leader.candidate.subject.entry &&
              trial.entry->subject.runtime.name == leader.entry->subject.runtime.name;
     };
     const std::size_t first = trials_.size();

@@ -3,13 +3,15 @@
 #include "core/errors.hpp"
 #include "core/shape.hpp"
 #include "study/resolved_subject.hpp"
+#include "study/trial_run.hpp"
 
 namespace inferometer {
 
 UntimedRun run_untimed(const SubjectSettings& settings, const DataSettings& data, const StudyContext& context,
                        const OutputTaker& take) {
   ResolvedSubject subject(settings, context);
-  const auto target = subject.start();
+  auto target = subject.start();
+  describe_by_trial(subject, target, data);
   Cases cases = subject.open_cases(data);
   Case next = cases.load(0, take != nullptr);
   feed(*target, cases, next.inputs);

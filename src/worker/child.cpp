@@ -39,11 +39,9 @@ std::string without_colours(std::string text) {
 
 }  // namespace
 
-Child::Child(const fs::path& program, std::string_view argument, std::size_t padding,
-             std::function<void(std::string_view)> echo)
+Child::Child(std::vector<std::string> command, std::size_t padding, std::function<void(std::string_view)> echo)
     : echo_(std::move(echo)),
-      process_(
-          start({fs::absolute(program), std::string(argument)}, {.environment = padded_environment(padding)}, false)) {}
+      process_(start(std::move(command), {.environment = padded_environment(padding)}, false)) {}
 
 Child::Child(std::vector<std::string> command, std::function<void(std::string_view)> echo)
     : echo_(std::move(echo)), process_(start(std::move(command), {}, true)) {}
@@ -122,6 +120,16 @@ std::string Child::last_words() {
   std::vector<std::string> lines;
   for (const std::string& line : split(without_colours(output_), '\n')) {
     if (!trim(line).empty()) lines.push_back(format("  | {}", trim(line).substr(0, longest_line)));
+  }
+  // Python ends with its stack, the innermost call first.
+  const auto fatal =
+      std::ranges::find_if(lines, [](const std::string& line) { return line.starts_with("  | Fatal Python error"); });
+  if (fatal != lines.end()) {
+    const auto is_ours = [](const std::string& line) {
+      return mentions(line, {"<inferometer>", "<string>", "<frozen ", "extension modules:"});
+    };
+    lines.erase(std::remove_if(fatal, lines.end(), is_ours), lines.end());
+    lines.resize(std::min<std::size_t>(lines.size(), fatal - lines.begin() + kept_lines - 2));
   }
   return join(std::span(lines).last(std::min(lines.size(), kept_lines)), "\n");
 }

@@ -12,8 +12,7 @@ namespace inferometer {
 class Child {
  public:
   /// Starts a worker. `padding` lengthens its environment, which moves its stack. `echo` gets all that it prints.
-  Child(const fs::path& program, std::string_view argument, std::size_t padding,
-        std::function<void(std::string_view)> echo);
+  Child(std::vector<std::string> command, std::size_t padding, std::function<void(std::string_view)> echo);
   /// Starts any command. Its stdout is a pipe of its own, so that one program of a pipeline cannot make another's
   /// stream non-blocking.
   Child(std::vector<std::string> command, std::function<void(std::string_view)> echo);

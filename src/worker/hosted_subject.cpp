@@ -56,6 +56,7 @@ HostedSubject::HostedSubject(const LoadOrder& order)
   Resolved resolved = resolve(order.subject);
   check_dumps(order.instruments, resolved.runtime->spec());
   resolved.request.instruments = order.instruments;
+  resolved.request.description = order.description;
   resolved.request.model.cases.clear();  // the parent feeds them
   // Only now, since validating has read the model. A small model's share would be lost in the runtime's.
   if (order.uncache) {
@@ -71,7 +72,12 @@ HostedSubject::HostedSubject(const LoadOrder& order)
   memory_->note_peak();
 }
 
-Signature HostedSubject::signature() { return {model().inputs(), model().outputs(), model().session().entries()}; }
+Signature HostedSubject::signature() {
+  const RuntimeSession& session = model().session();
+  const Unknowns unknowns = session.unknowns();
+  return {model().inputs(), unknowns.outputs ? session.outputs() : model().outputs(), session.entries(), unknowns,
+          model().keeps_state() || session.keeps_state()};
+}
 
 void HostedSubject::hold(const HoldOptions& options, const std::function<std::vector<CaseInputs>()>& receive) {
   const std::vector<CaseInputs> still_bound = bind_ ? std::move(cases_) : std::vector<CaseInputs>();
@@ -135,7 +141,7 @@ RuntimeSession& HostedSubject::session_with_outputs() {
 }
 
 std::vector<Tensor> HostedSubject::read_outputs() {
-  std::vector<Tensor> outputs(model().outputs().size());
+  std::vector<Tensor> outputs(signature().outputs.size());
   for (std::size_t i = 0; i < outputs.size(); ++i) session_with_outputs().read_output(i, outputs[i]);
   return outputs;
 }

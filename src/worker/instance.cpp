@@ -6,7 +6,9 @@ namespace inferometer {
 
 void Instance::load(const Runtime& runtime, Request request, const LoadOrder& order, LoadLog::Observer observer) {
   model_.emplace(runtime, std::move(request), std::move(observer));
-  calls_.emplace(*model_, parse_carries(order.carries, model_->outputs(), model_->inputs()), order.bind);
+  std::vector<Carry> carries;
+  if (!model_->session().unknowns().any()) carries = parse_carries(order.carries, model_->outputs(), model_->inputs());
+  calls_.emplace(*model_, std::move(carries), order.bind);
 }
 
 void Instance::hold(std::span<CaseInputs> cases, const HoldOptions& options) {

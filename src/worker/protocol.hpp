@@ -26,6 +26,7 @@ enum class Call : std::uint8_t {
   serve,         ///< Arrivals -> a Block for each instance
   read_outputs,  ///< -> tensors
   list_outputs,  ///< -> OutputFacts
+  signature,     ///< -> Signature
   end_profile,   ///< -> ProfiledRuns
   health,        ///< -> Health
   status,        ///< -> Status
@@ -40,6 +41,8 @@ struct LoadOrder {
   bool bind = false;
   std::vector<std::string> carries;              ///< As for --carry.
   std::optional<std::vector<fs::path>> uncache;  ///< Drops these and the model's files from the page cache first.
+  std::optional<Description> description;
+  bool outlives_thread = false;  ///< The worker goes on when the thread that started it ends.
 };
 
 /// What a target does besides replacing the cases that it holds.
@@ -58,6 +61,8 @@ struct Signature {
   std::vector<TensorInfo> inputs;
   std::vector<TensorInfo> outputs;
   std::vector<std::string> entries;
+  Unknowns unknowns;
+  bool keeps_state = false;
 };
 
 struct OutputFacts {

@@ -41,7 +41,8 @@ class Server {
   void answer(Call call) {
     switch (call) {
       case Call::probe: return reply(probe());
-      case Call::load: return reply(subject_.emplace(decode<LoadOrder>(channel_)).signature());
+      case Call::load: return reply(load(decode<LoadOrder>(channel_)));
+      case Call::signature: return reply(subject_->signature());
       case Call::hold:
         subject_->hold(decode<HoldOptions>(channel_), [this] { return receive_cases(); });
         return reply(true);
@@ -80,6 +81,11 @@ class Server {
     encode(sink, std::optional<WorkerFailure>());
     encode(sink, tensors);
     tensors.clear();
+  }
+
+  Signature load(const LoadOrder& order) {
+    if (order.outlives_thread) prctl(PR_SET_PDEATHSIG, 0);
+    return subject_.emplace(order).signature();
   }
 
   LibraryFacts probe() {
@@ -140,3 +146,6 @@ void serve_parent() {
 }
 
 }  // namespace inferometer
+
+/// A Python process calls this to become a worker.
+extern "C" void inferometer_serve_parent() { inferometer::serve_parent(); }

@@ -14,7 +14,10 @@ class Target {
 
   virtual ~Target() = default;
 
+  /// Replaces any model that the target has.
   virtual Signature load(const LoadOrder& order) = 0;
+  /// It includes what the last run has shown of a model with Unknowns.
+  virtual Signature signature() = 0;
   /// Replaces the cases that the target holds. Each case has one tensor for every input.
   virtual void hold(const std::vector<std::vector<const Tensor*>>& cases, const HoldOptions& options) = 0;
   /// Each instance repeats its current case until it has met the request. `take` gets the samples in blocks.

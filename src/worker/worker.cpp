@@ -4,6 +4,7 @@
 
 #include "core/codec.hpp"
 #include "core/errors.hpp"
+#include "runtime/locate.hpp"
 
 namespace inferometer {
 namespace {
@@ -13,6 +14,20 @@ using namespace std::chrono_literals;
 /// Starting is our own code's work, so a short --timeout does not apply to it.
 constexpr Nanoseconds start_allowance = 60s;
 
+// The C++ library is opened by name first, so that an environment with a newer one of its own, as conda's are, gets it.
+constexpr const char* python_bootstrap = R"(import sys
+if sys.version_info < (3, 10):
+    sys.exit("expected Python 3.10 or later; found " + sys.version.split()[0])
+sys.path[:] = filter(None, sys.path)
+import ctypes
+ctypes.CDLL("libstdc++.so.6")
+ctypes.CDLL(sys.argv[1]).inferometer_serve_parent())";
+
+std::vector<std::string> worker_command(const WorkerSettings& settings) {
+  if (settings.python.empty()) return {fs::absolute(settings.program), std::string(worker_flag)};
+  return {fs::absolute(settings.python), "-c", python_bootstrap, own_library()};
+}
+
 }  // namespace
 
 Worker::Worker(const WorkerSettings& settings, std::string runtime, std::size_t padding)
@@ -20,7 +35,7 @@ Worker::Worker(const WorkerSettings& settings, std::string runtime, std::size_t 
       timeout_(settings.timeout),
       on_notice_(settings.on_notice),
       on_libraries_(settings.on_libraries),
-      child_(settings.program, worker_flag, padding, settings.echo),
+      child_(worker_command(settings), padding, settings.echo),
       channel_(child_.socket(), child_.socket(),
                [this](short events) {
                  if (!child_.wait_until(events, deadline_)) fail_by_timeout();
@@ -34,6 +49,10 @@ Worker::Worker(const WorkerSettings& settings, std::string runtime, std::size_t 
            worker_stamp());
     }
   } catch (const Channel::Closed&) {
+    if (!settings.python.empty()) {
+      fail_with_last_words(ErrorKind::unavailable, format("{} cannot run {}: it {} while starting",
+                                                          settings.python.string(), runtime_, child_.reap()));
+    }
     fail_with_last_words(ErrorKind::crash, format("the worker {} while starting", child_.reap()));
   }
 }
@@ -79,6 +98,8 @@ Signature Worker::load(const LoadOrder& order) {
   instances_ = order.cpus.size();
   return call<Signature>(Call::load, "loading the model", others_turns(), order);
 }
+
+Signature Worker::signature() { return call<Signature>(Call::signature, "reading the outputs", 0s); }
 
 void Worker::hold(const std::vector<std::vector<const Tensor*>>& cases, const HoldOptions& options) {
   call<bool>(Call::hold, "preparing the model for its inputs", others_turns(), options, cases);

@@ -8,6 +8,7 @@ namespace inferometer {
 
 struct WorkerSettings {
   fs::path program;
+  fs::path python;  ///< If there is one, this interpreter is the worker, and loads our library.
   Nanoseconds timeout = std::chrono::minutes(10);  ///< For each vendor call.
   std::function<void(std::string_view)> echo;      ///< Gets what the runtime prints.
   std::function<void(const Notice&)> on_notice;    ///< Gets notices as they come up, in case the command then fails.
@@ -22,6 +23,7 @@ class Worker final : public Target {
 
   LibraryFacts probe(const fs::path& library);
   Signature load(const LoadOrder& order) override;
+  Signature signature() override;
   void hold(const std::vector<std::vector<const Tensor*>>& cases, const HoldOptions& options) override;
   std::uint64_t play(std::span<const Step> steps, BlockRequest request, const Take& take) override;
   std::vector<Block> serve(const Arrivals& arrivals) override;

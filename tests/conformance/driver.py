@@ -78,7 +78,10 @@ class Driver:
         assert self.call("vendor", library=library, name=name, arguments=words) == 0, name
 
     def thread_count(self):
-        return len(list(Path(f"/proc/{self.process.pid}/task").iterdir()))
+        """With those of its workers."""
+        threads = list(Path(f"/proc/{self.process.pid}/task").iterdir())
+        workers = [pid for thread in threads for pid in (thread / "children").read_text().split()]
+        return len(threads) + sum(len(list(Path(f"/proc/{pid}/task").iterdir())) for pid in workers)
 
     def descriptor_count(self):
         return len(list(Path(f"/proc/{self.process.pid}/fd").iterdir()))

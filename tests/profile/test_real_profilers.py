@@ -24,7 +24,7 @@ def times_by_type(record):
     return {each["type"]: each["mean_ms"] for each in record["types"]}
 
 
-@pytest.mark.parametrize("name", runtimes())
+@pytest.mark.parametrize("name", [name for name, runtime in runtimes().items() if not runtime["in_python"]])
 def test_every_runtime_tells_its_operators(name, tmp_path):
     require_runtime(name)
     model = importlib.import_module(f"adapters.{name.replace('-', '_')}.conformance").tiny_model(tmp_path)

@@ -92,6 +92,7 @@ class FakeTarget final : public Target {
     return status;
   }
   Memory memory() override { return {}; }
+  Signature signature() override { return {}; }
   Nanoseconds unload() override { return {}; }
   void freeze() override {}
 

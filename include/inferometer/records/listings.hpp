@@ -32,6 +32,9 @@ struct RuntimeRecord {
   std::vector<std::string> precisions;
   bool uses_cache = false;
   std::vector<RuntimeOption> options;
+
+  FieldsBelow<Presence::added> added;
+  bool in_python = false;  ///< Its worker is a Python process.
 };
 
 /// How a command ended. A result is `missing` if it cannot be read.

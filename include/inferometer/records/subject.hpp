@@ -95,7 +95,8 @@ struct SubjectRecord {
   std::optional<CacheRecord> cache;
 
   FieldsBelow<Presence::added> added;
-  NullableText state;  ///< "reset" or "keep". It is empty for a model without state whose cases are no stream.
+  NullableText state;           ///< "reset" or "keep". It is empty for a model without state whose cases are no stream.
+  bool through_python = false;  ///< Each run's time includes a call through Python.
 
   /// If not, the subject's own threads or a driver's can be what keeps it waiting for a CPU.
   bool is_one_cpu_thread() const { return settings.threads.requested == 1 && device == "cpu"; }

@@ -1,5 +1,6 @@
-"""The one table of each runtime's packages, pinned wheels and needed files."""
+"""The table of each runtime's packages, with the pinned wheels and needed files of the native ones."""
 
+from inferometer.install.python_packages import MNN, NCNN, TFLITE
 from inferometer.install.records import Package, Plugin, Runtime, Wheel
 
 ONNXRUNTIME = Package(
@@ -205,4 +206,7 @@ RUNTIMES = (
     Runtime("megengine", (MEGENGINE,)),
     Runtime("onert", (ONERT,)),
     Runtime("executorch", (EXECUTORCH,), Plugin("executorch/lib", ("executorch", "executorch_threadpool"))),
+    Runtime("tflite", (TFLITE,)),
+    Runtime("ncnn", (NCNN,)),
+    Runtime("mnn", (MNN,)),
 )

@@ -30,7 +30,7 @@ class Wheel:
 
     @property
     def python_version(self) -> str:
-        """One that pip will fetch this file for. No Python code in it is ever run."""
+        """One that pip will fetch this file for."""
         tag = self._fields[-3]
         return f"3.{tag.removeprefix('cp3')}" if tag.startswith("cp3") else "3.11"
 
@@ -62,6 +62,8 @@ class Package:
     wheels: tuple[Wheel, ...]
     files: tuple[str, ...]
     files_if_present: tuple[str, ...] = ()
+    is_imported: bool = False
+    """Python imports it, so the wheel must be for this version of Python."""
 
 
 @dataclass(frozen=True)

@@ -22,9 +22,17 @@ OWN_BUILD = "Build the runtime yourself, and name it with --library"
 def choose_wheel(package: Package) -> Wheel:
     """The one for this machine."""
     machine = platform.machine()
-    wheel = next((wheel for wheel in package.wheels if wheel.machine == machine), None)
+    python = f"{sys.version_info.major}.{sys.version_info.minor}"
+    wheels = [wheel for wheel in package.wheels if wheel.python_version == python or not package.is_imported]
+    if not wheels:
+        first, last = package.wheels[0], package.wheels[-1]
+        raise InstallError(
+            f"{first.project} {first.version} is published for Python {first.python_version} to {last.python_version}, "
+            f"but this is {python}. Install it in another Python, and name that with --library"
+        )
+    wheel = next((wheel for wheel in wheels if wheel.machine == machine), None)
     if wheel is None or sys.platform != "linux":
-        first, machines = package.wheels[0], " and ".join(wheel.machine for wheel in package.wheels)
+        first, machines = wheels[0], " and ".join(wheel.machine for wheel in wheels)
         raise InstallError(
             f"{first.project} {first.version} is published for Linux on {machines}, "
             f"but this is {platform.system()} on {machine}. {OWN_BUILD}"

@@ -125,8 +125,14 @@ Model read_tflite_model(const ModelSource& source) {
 }  // namespace
 
 extern const Format tflite_format{
-    "tflite", [](const ModelSource& source) { return has_magic(source.bytes, 4, "TFL3"); }, read_tflite_model};
+    .name = "tflite",
+    .recognise = [](const ModelSource& source) { return has_magic(source.bytes, 4, "TFL3"); },
+    .read = read_tflite_model,
+    .channels_last = true};
 extern const Format circle_format{
-    "circle", [](const ModelSource& source) { return has_magic(source.bytes, 4, "CIR0"); }, read_tflite_model};
+    .name = "circle",
+    .recognise = [](const ModelSource& source) { return has_magic(source.bytes, 4, "CIR0"); },
+    .read = read_tflite_model,
+    .channels_last = true};
 
 }  // namespace inferometer

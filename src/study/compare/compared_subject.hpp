@@ -40,6 +40,7 @@ struct ComparedSubject {
   bool is_baseline = false;
   std::size_t group = 0;  ///< The position of its Group among all groups.
   std::optional<ResolvedSubject> resolved;
+  ComparedSubject* lender = nullptr;  ///< The subject that describes its inputs, if it cannot.
   std::unique_ptr<Target> target;
   std::optional<FedCase> fed;
   std::size_t stream_position = 0;  ///< In a stream, the case that the model's state is ready for.

@@ -20,6 +20,12 @@ bool can_share(std::span<const FedInput> fed, const ComparedSubject& from, const
   return false;
 }
 
+/// A lender's file knows which values its inputs may take.
+ComparedSubject* first_reader(const GroupSubjects& subjects) {
+  ComparedSubject* first = *std::ranges::find_if(subjects, &ComparedSubject::is_alive);
+  return first->lender != nullptr ? first->lender : first;
+}
+
 std::ptrdiff_t count_single_values(Cases& cases) {
   return std::ranges::count_if(cases.load(0, false).inputs,
                                [](const FedInput& input) { return input.tensor.size() == 1; });
@@ -31,9 +37,7 @@ std::ptrdiff_t count_single_values(Cases& cases) {
 // inputs, if there is one, so that they lie in its range and on its steps. Likewise, sizes that the baseline leaves
 // open are those of a subject that fixes them.
 SharedCases::SharedCases(const GroupSubjects& subjects, const DataSettings& data)
-    : data_(&data),
-      source_(*std::ranges::find_if(subjects, &ComparedSubject::is_alive)),
-      cases_(source_->resolved->open_cases(data)) {
+    : data_(&data), source_(first_reader(subjects)), cases_(source_->resolved->open_cases(data)) {
   const bool free =
       !is_collection() && data.inputs.empty() && data.shapes.empty() && data.ranges.empty() && data.dims.empty();
   const bool needs_sizes = !cases_->guessed_sizes().empty();

@@ -142,6 +142,12 @@ void add_method(View& view, const CompareResult& result) {
                   : format("Ratios are of {}, {}; {:.4g}% intervals from {} of processes; margin {:.3g}%.",
                            result.statistic, timed, result.confidence * 100, sets, result.margin * 100));
   add_coverage(view, result.entries);
+  std::vector<std::int64_t> in_python;
+  for (std::int64_t row = 1; const CompareEntry& entry : result.entries) {
+    if (entry.subject.through_python && !entry.error) in_python.push_back(row);
+    ++row;
+  }
+  if (!in_python.empty()) view.remark(format("{}: each run's time includes a call through Python.", join(in_python)));
   if (result.best && result.entries.size() > 1)
     view.remark("Only the rows with a ratio were measured in full. The other times are rough, and from other moments.");
 }

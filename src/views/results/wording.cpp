@@ -125,6 +125,7 @@ void add_subject(View& view, const SubjectRecord& subject, std::span<const Tenso
     view.fact("state", subject.state == "keep" ? "kept from run to run, as in a stream"
                                                : "reset before each run, outside the clock");
   }
+  if (subject.through_python) view.fact("python", "each run's time includes a call through Python");
   view.table(settings_table(subject), page);
 }
 

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "runtime/runtime.hpp"
+
+namespace inferometer {
+
+/// A runtime whose sessions are a Driver class in Python. It opens only in a worker that is a Python process.
+class DriverRuntime : public Runtime {
+ public:
+  /// `module` is the name of a .py file under src/adapters. If it is empty, the class is in the model's "driver" file.
+  DriverRuntime(RuntimeSpec spec, std::string module, std::string class_name);
+
+  const RuntimeSpec& spec() const override { return spec_; }
+  Environment environment(const Request& request) const override;
+  LibraryFacts probe(const fs::path& library) const override;
+  std::unique_ptr<RuntimeSession> open(const Request& request, LoadLog& log) const override;
+
+ private:
+  RuntimeSpec spec_;
+  std::string module_;
+  std::string class_name_;
+};
+
+/// The runtime for --runtime FILE.py:NAME.
+const Runtime& user_driver(const std::string& reference);
+
+}  // namespace inferometer
