@@ -77,6 +77,7 @@ class Subject(Record):
     settings: dict[str, Setting]
     cache: Cache | None
     state: str | None
+    through_python: bool
 
 
 class Quantization(Record):
@@ -378,6 +379,7 @@ class Runtime(Record):
     precisions: list[str]
     uses_cache: bool
     options: list[RuntimeOption]
+    in_python: bool
 
 
 class Job(Record):

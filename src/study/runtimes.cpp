@@ -17,7 +17,7 @@ RuntimeRecord describe(const RuntimeSpec& spec) {
                        .supported_devices = names_of(spec.devices),
                        .formats = spec.formats,
                        .uses_cache = spec.uses_cache,
- .in_python = spec.in_python};
+                       .in_python = spec.in_python};
   for (const DeviceSpec& device : spec.devices) {
     if (device.tried_on_hardware) record.tried_devices.push_back(device.name);
   }
