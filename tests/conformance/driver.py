@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from processes import children_of
 from support import BUILD
 
 ERROR_KINDS = ("usage", "file", "unavailable", "runtime", "crash", "timeout")
@@ -79,9 +80,8 @@ class Driver:
 
     def thread_count(self):
         """With those of its workers."""
-        threads = list(Path(f"/proc/{self.process.pid}/task").iterdir())
-        workers = [pid for thread in threads for pid in (thread / "children").read_text().split()]
-        return len(threads) + sum(len(list(Path(f"/proc/{pid}/task").iterdir())) for pid in workers)
+        processes = [self.process.pid, *children_of(self.process.pid)]
+        return sum(len(list(Path(f"/proc/{each}/task").iterdir())) for each in processes)
 
     def descriptor_count(self):
         return len(list(Path(f"/proc/{self.process.pid}/fd").iterdir()))
