@@ -2,7 +2,7 @@
 
 import re
 
-from support import ROOT, runtimes
+from support import ROOT, file_runtimes
 
 SOURCE = ROOT / "src"
 
@@ -27,7 +27,7 @@ def test_the_build_links_what_the_docs_say():
 
 
 def test_only_adapters_and_formats_name_a_runtime():
-    names = "|".join(runtimes())
+    names = "|".join(file_runtimes())
     for path in SOURCE.rglob("*.[ch]pp"):
         # A vendor tool's front end may choose that vendor's runtime.
         if not str(path.relative_to(SOURCE)).startswith(("adapters/", "models/", "compat/")):

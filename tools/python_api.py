@@ -39,8 +39,8 @@ KEYWORD_TYPES = {
 }
 """These keywords take more than their form in the help shows."""
 SIGNATURES = {
-    "MODEL": ("model: FilePath, /", "[model]"),
-    "MODEL...": ("*models: FilePath", "models"),
+    "MODEL": ("model: Model, /", "[model]"),
+    "MODEL...": ("*models: Model", "models"),
     "FILE --out DIR": ("file: FilePath, /", "[file]"),
     "RESULT...": ("*saved: FilePath | results.Result", "saved"),
     "[install NAME...]": ("*names: str, install: bool = False", '["install", *names] if install else names'),
@@ -130,7 +130,7 @@ def _options(tables: Tables) -> str:
         NOTE,
         "from collections.abc import Mapping, Sequence\nfrom typing import Literal, TypedDict\n",
     ]
-    for name in ("Array", "Cases", "Data", "Duration", "FilePath", "Ranges", "Shapes", "Tensors"):
+    for name in ("Array", "Cases", "Data", "Duration", "FilePath", "Model", "Ranges", "Shapes", "Tensors"):
         lines.append(f"from inferometer._values import {name} as {name}")
     options = sorted({option for command in tables.commands for option in command.options})
     lines.append(f"\nSWITCHES = {tuple(option.keyword for option in options if not option.form)}")
@@ -162,7 +162,7 @@ from typing import TYPE_CHECKING
 from inferometer import options as takes
 from inferometer import results
 from inferometer._program import call
-from inferometer.options import FilePath
+from inferometer.options import FilePath, Model
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -8,43 +8,43 @@ from typing import TYPE_CHECKING
 from inferometer import options as takes
 from inferometer import results
 from inferometer._program import call
-from inferometer.options import FilePath
+from inferometer.options import FilePath, Model
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-def run(model: FilePath, /, **options: Unpack[takes.RunOptions]) -> results.RunResult:
+def run(model: Model, /, **options: Unpack[takes.RunOptions]) -> results.RunResult:
     """How fast is it? Load, first run, steady latency, memory."""
     return call("run", [model], options, takes.RunOptions, results.RunResult)
 
 
-def inspect(model: FilePath, /, **options: Unpack[takes.InspectOptions]) -> results.InspectResult:
+def inspect(model: Model, /, **options: Unpack[takes.InspectOptions]) -> results.InspectResult:
     """What is in this file, and which runtimes can run it?"""
     return call("inspect", [model], options, takes.InspectOptions, results.InspectResult)
 
 
-def check(model: FilePath, /, **options: Unpack[takes.CheckOptions]) -> results.CheckResult:
+def check(model: Model, /, **options: Unpack[takes.CheckOptions]) -> results.CheckResult:
     """Are the outputs right?"""
     return call("check", [model], options, takes.CheckOptions, results.CheckResult)
 
 
-def compare(*models: FilePath, **options: Unpack[takes.CompareOptions]) -> results.CompareResult:
+def compare(*models: Model, **options: Unpack[takes.CompareOptions]) -> results.CompareResult:
     """Which is faster, by how much, and do the outputs agree?"""
     return call("compare", models, options, takes.CompareOptions, results.CompareResult)
 
 
-def tune(*models: FilePath, **options: Unpack[takes.TuneOptions]) -> results.TuneResult:
+def tune(*models: Model, **options: Unpack[takes.TuneOptions]) -> results.TuneResult:
     """Which runtime and settings are fastest while the outputs still agree?"""
     return call("tune", models, options, takes.TuneOptions, results.TuneResult)
 
 
-def profile(*models: FilePath, **options: Unpack[takes.ProfileOptions]) -> results.ProfileResult:
+def profile(*models: Model, **options: Unpack[takes.ProfileOptions]) -> results.ProfileResult:
     """Which operators take the time?"""
     return call("profile", models, options, takes.ProfileOptions, results.ProfileResult)
 
 
-def capacity(model: FilePath, /, **options: Unpack[takes.CapacityOptions]) -> results.CapacityResult:
+def capacity(model: Model, /, **options: Unpack[takes.CapacityOptions]) -> results.CapacityResult:
     """What request rate holds a bound on the latency?"""
     return call("capacity", [model], options, takes.CapacityOptions, results.CapacityResult)
 

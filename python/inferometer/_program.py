@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 from inferometer._arrays import read_cases
 from inferometer._errors import BY_KIND, CrashError, FileError, UnavailableError, UsageError
+from inferometer._functions import caller_environment, function_operand, refuse_call_from_worker
 from inferometer._words import option_words
 from inferometer.results import Result
 
@@ -46,6 +47,8 @@ def _operand(value: object, copy: Path) -> str:
     if isinstance(value, Result):
         copy.write_text(json.dumps(value.json))
         return str(copy)
+    if callable(value):
+        return function_operand(value)
     if not isinstance(value, str | os.PathLike):
         raise TypeError(f"expected a path as an argument; found {type(value).__name__}")
     return os.fsdecode(value)
@@ -67,13 +70,19 @@ def _version(path: Path) -> tuple[int, int] | None:
     return None
 
 
-def _execute(words: Sequence[str], scratch: Path, verbose: bool) -> tuple[int, str, str]:
+def _execute(
+    words: Sequence[str], scratch: Path, verbose: bool, environment: Mapping[str, str] | None
+) -> tuple[int, str, str]:
     """The exit code, stdout and stderr. They go to files: a reader of pipes would wake while the model is timed."""
     with (
         (scratch / "stdout").open("w+", encoding="utf-8", errors="replace") as out,
         (scratch / "stderr").open("w+", encoding="utf-8", errors="replace") as errors,
         subprocess.Popen(
-            [_find_program(), *words], stdin=subprocess.DEVNULL, stdout=out, stderr=None if verbose else errors
+            [_find_program(), *words],
+            stdin=subprocess.DEVNULL,
+            stdout=out,
+            stderr=None if verbose else errors,
+            env=environment,
         ) as program,
     ):
         try:
@@ -111,6 +120,7 @@ def call(
     options_type: type,
     result_type: type[ResultType],
 ) -> ResultType:
+    refuse_call_from_worker()
     _refuse_foreign(command, given, options_type.__annotations__)
     options = {
         name: value for name, value in given.items() if value is not None and not (name in KEPT_AS and value is False)
@@ -123,7 +133,8 @@ def call(
         words = [command, *option_words({**options, **kept, "json": result_file}, scratch), "--"]
         words += [_operand(each, scratch / f"result-{index + 1}.json") for index, each in enumerate(operands)]
 
-        code, text, stderr = _execute(words, scratch, bool(options.get("verbose")))
+        environment = caller_environment() if any(map(callable, operands)) else None
+        code, text, stderr = _execute(words, scratch, bool(options.get("verbose")), environment)
         is_new = code >= 0 and _version(result_file) not in (None, earlier)
         fields = json.loads(result_file.read_bytes()) if is_new else None
         _raise_if_failed(fields, code, stderr, scratch)

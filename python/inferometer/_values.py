@@ -1,7 +1,7 @@
 """The types of the values that keywords take."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
@@ -14,6 +14,8 @@ class Array(Protocol):
 
 
 FilePath: TypeAlias = str | os.PathLike[str]
+Model: TypeAlias = FilePath | Callable[..., object]
+"""A function must be at the top level of a module."""
 Duration: TypeAlias = str | timedelta
 """Text has its unit, as in "500ms"."""
 Tensors: TypeAlias = Mapping[str, Array | FilePath] | Mapping[int, Array | FilePath]

@@ -9,6 +9,7 @@ from inferometer._values import Cases as Cases
 from inferometer._values import Data as Data
 from inferometer._values import Duration as Duration
 from inferometer._values import FilePath as FilePath
+from inferometer._values import Model as Model
 from inferometer._values import Ranges as Ranges
 from inferometer._values import Shapes as Shapes
 from inferometer._values import Tensors as Tensors

@@ -142,6 +142,14 @@ const Runtime& default_runtime(const Model& model, std::string_view entry_name) 
   return first;
 }
 
+std::vector<std::string> runtimes_by_preference(const Model& model, std::string_view entry_name) {
+  std::vector<std::string> names = runtimes_for(model.format);
+  if (names.empty()) return names;  // only a driver of the user's own reads it
+  const auto first = std::ranges::find(names, default_runtime(model, entry_name).spec().name);
+  std::rotate(names.begin(), first, first + 1);
+  return names;
+}
+
 std::string describe(const NumberRange& range) {
   return format("a {}number from {}{}", range.whole ? "whole " : "", range.least,
                 std::isinf(range.most) ? "" : format(" to {}", range.most));

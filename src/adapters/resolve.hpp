@@ -13,6 +13,9 @@ std::vector<std::string> runtimes_for(std::string_view format);
 /// The first that reads the model's format, unless another stands in for it.
 const Runtime& default_runtime(const Model& model, std::string_view entry_name);
 
+/// The names of all that read the model's format, its default first.
+std::vector<std::string> runtimes_by_preference(const Model& model, std::string_view entry_name);
+
 /// "a whole number from 1 to 1024".
 std::string describe(const NumberRange& range);
 

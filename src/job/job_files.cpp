@@ -23,6 +23,12 @@ std::size_t path_start(const std::string& value) {
   return value.find('=') + 1;
 }
 
+/// Changes only the FILE of a FILE.py:NAME.
+std::string change_model(const std::string& text, const PathChange& change) {
+  const auto named = split_python_name(text);
+  return named ? format("{}:{}", change(FileRole::model, named->file), named->name) : change(FileRole::model, text);
+}
+
 /// Changes the path in a value of this option, if it holds one.
 std::string change_value(const Option& option, const std::string& value, const PathChange& change) {
   const auto change_from = [&](std::size_t start, FileRole role) {
@@ -34,7 +40,7 @@ std::string change_value(const Option& option, const std::string& value, const P
     return change_from(sign + 1, FileRole::data);
   }
   if (option.field == &default_job().shared.subject.runtime && split_python_name(value))
-    return change_from(0, FileRole::model);
+    return change_model(value, change);
   if (option.role == FileRole::none || option.role >= FileRole::samples) return value;
   if (option.field == &default_job().data.labels && value == class_folders) return value;
   if (option.value.starts_with("[NAME=]")) return change_from(path_start(value), option.role);
@@ -48,7 +54,7 @@ std::string change_setting(std::string_view key, const std::string& value, const
 }
 
 std::string change_operand(const Operand& operand, const PathChange& change) {
-  std::string changed = change(FileRole::model, operand.path);
+  std::string changed = change_model(operand.path, change);
   for (const std::string& setting : operand.settings) {
     const std::size_t sign = setting.find('=');
     changed +=

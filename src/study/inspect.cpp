@@ -67,7 +67,7 @@ InspectResult inspect(const Subject& subject, const StudyContext& context) {
   const Model model = read_model(subject);
   if (subject.runtime.empty()) refuse_disguised_code(model, subject.model);
   InspectResult result{.format = model.format,
-                       .runtimes = runtimes_for(model.format),
+                       .runtimes = runtimes_by_preference(model, subject.entry),
                        .embedded_cases = model.cases.size(),
                        .notices = model.notices,
                        .path = subject.model};
@@ -80,11 +80,7 @@ InspectResult inspect(const Subject& subject, const StudyContext& context) {
     }
   }
   const Entry* chosen = model.entry(subject.entry);
-  if (chosen != nullptr) {
-    keep_able_runtimes(model, *chosen, result);
-    std::ranges::stable_partition(result.runtimes, [first = default_runtime(model, chosen->name).spec().name](
-                                                       const std::string& name) { return name == first; });
-  }
+  if (chosen != nullptr) keep_able_runtimes(model, *chosen, result);
   if (chosen != nullptr && !runtime_chosen) {
     for (const Entry& entry : model.entries) {
       result.entries.insert(&entry == chosen ? result.entries.begin() : result.entries.end(),

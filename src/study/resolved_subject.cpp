@@ -128,7 +128,12 @@ std::unique_ptr<Target> ResolvedSubject::start(Subject subject, std::size_t padd
 
 void ResolvedSubject::reload_for_trial(Target& target, const Description& description) {
   context_->progress("trying " + settings_.label);
-  signature_ = target.load({.subject = settings_.subject, .cpus = {cpus_}, .description = description});
+  // The first load may have changed the target's working folder.
+  Subject subject = settings_.subject;
+  subject.model = fs::absolute(subject.model);
+  if (!subject.library.empty()) subject.library = fs::absolute(subject.library);
+  for (auto& [role, path] : subject.parts) path = fs::absolute(path);
+  signature_ = target.load({.subject = std::move(subject), .cpus = {cpus_}, .description = description});
 }
 
 void ResolvedSubject::describe(Description description) { description_ = std::move(description); }

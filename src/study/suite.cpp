@@ -2,7 +2,7 @@
 
 #include "adapters/list.hpp"
 #include "adapters/resolve.hpp"
-#include "models/model.hpp"
+#include "models/python_source.hpp"
 #include "runtime/locate.hpp"
 
 namespace inferometer {
@@ -17,11 +17,17 @@ std::vector<std::string> all_runtime_names() {
   return names;
 }
 
+bool names_own_python(const Subject& subject) {
+  return subject.model.extension() == ".py" || split_python_name(subject.runtime);
+}
+
 std::vector<std::string> RuntimeFinder::able_to_run(const Subject& subject) {
   if (!subject.runtime.empty()) return {find_runtime(subject.runtime).spec().name};
   const auto [place, is_new] = able_.try_emplace(subject.model);
   try {
-    if (is_new) place->second = runtimes_for(read_model(subject).format);
+    if (!is_new) return place->second;
+    const Model model = read_model(subject);
+    place->second = runtimes_by_preference(model, subject.entry);
   } catch (const Error&) {
     return {};  // the job itself reports it
   }

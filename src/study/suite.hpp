@@ -16,6 +16,9 @@ void check_runtime_name(std::string_view name);
 
 std::vector<std::string> all_runtime_names();
 
+/// Whether the model or the driver is the user's own Python.
+bool names_own_python(const Subject& subject);
+
 /// Reads each model once, and looks for each library once.
 class RuntimeFinder {
  public:

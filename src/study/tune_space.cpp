@@ -23,10 +23,8 @@ std::vector<int> thread_counts(const SubjectSettings& candidate, const Testbed& 
 std::vector<SubjectSettings> on_each_runtime(const SubjectSettings& candidate) {
   std::vector<SubjectSettings> candidates{candidate};
   if (!candidate.subject.runtime.empty() || !candidate.subject.library.empty()) return candidates;
-  const Model model = read_model(candidate.subject);
-  const std::string& usual = default_runtime(model, candidate.subject.entry).spec().name;
-  for (const std::string& runtime : runtimes_for(model.format)) {
-    if (runtime == usual) continue;
+  const auto runtimes = runtimes_by_preference(read_model(candidate.subject), candidate.subject.entry);
+  for (const std::string& runtime : std::span(runtimes).subspan(1)) {
     SubjectSettings moved = candidate;
     moved.subject.runtime = runtime;
     moved.label += "@runtime=" + runtime;

@@ -114,9 +114,10 @@ SuiteResult Runner::run() {
     if (!entry.ended) run_here(entry);
   }
   SuiteResult result = write_summary();
-  // An error counts as finished only while an interrupted suite is being completed.
+  // An error, or a result of the user's Python, counts as finished only while an interrupted suite is being completed.
   for (const Entry& entry : entries_) {
-    if (entry.ended && entry.ended->status == JobStatus::error) folder_.forget(*entry.job);
+    if (entry.ended && (entry.ended->status == JobStatus::error || entry.sources.runs_own_python))
+      folder_.forget(*entry.job);
   }
   return result;
 }

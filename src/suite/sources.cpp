@@ -33,6 +33,8 @@ std::int64_t modified_ns(const struct stat& status) {
 JobSources Sources::find(const Arguments& arguments) {
   const Job parsed = make_job(arguments);
   JobSources job{.files = files_.find(parsed), .runtimes = find_runtimes(parsed)};
+  job.runs_own_python =
+      std::ranges::any_of(parsed.subjects, [](const SubjectSettings& each) { return names_own_python(each.subject); });
   Arguments settings = arguments;
   settings.options.erase(std::string(option_for(&default_job().timeout).name));  // it changes no figure
   std::vector<std::string> words = command_line(settings);

@@ -22,7 +22,8 @@ struct JobSources {
   JobFiles files;
   std::optional<Failure> fault;  ///< Why the files cannot all be read.
   RuntimeUses runtimes;
-  std::string digest;  ///< It covers the settings and the files.
+  std::string digest;            ///< It covers the settings and the files.
+  bool runs_own_python = false;  ///< Such code may read any file, so no digest can show that its result still stands.
 };
 
 /// Reads each file once, however many jobs use it.

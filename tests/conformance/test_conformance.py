@@ -86,7 +86,9 @@ def test_every_declared_option_has_a_test(name):
     assert sorted(adapter_of(name).OPTION_EFFECTS) == declared_options(name)
 
 
-@pytest.mark.parametrize(("name", "option"), [(name, each) for name in file_runtimes() for each in declared_options(name)])
+@pytest.mark.parametrize(
+    ("name", "option"), [(name, each) for name in file_runtimes() for each in declared_options(name)]
+)
 def test_option_has_an_effect(name, option, subject_for, tmp_path):
     subject = subject_for(name)
     subject.adapter.OPTION_EFFECTS[option](tmp_path, subject.model)

@@ -112,7 +112,19 @@ def _array(array):
     return functools.partial(np.save, arr=array)
 
 
+def _app(path):
+    """It computes what the tiny network does."""
+    shutil.copy(ROOT / "tests/models/network.py", path.parent)
+    path.write_text("from network import evaluate as model\n")
+
+
+def _driver(path):
+    path.write_text(re.search(r"```python\n(.*?)```", (ROOT / "docs/python-drivers.md").read_text(), re.DOTALL)[1])
+
+
 MAKERS = {
+    r"app\.py": _app,
+    r"ort_driver\.py": _driver,
     r"(bert|minilm)\.onnx": functools.partial(onnx_models.tiny, batch="sequence_length"),
     # A gate may fail equal models by chance, so the old one is far slower.
     r"old\.onnx": functools.partial(onnx_models.tiny, batch=1, detours=200),

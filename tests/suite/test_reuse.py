@@ -44,3 +44,9 @@ def test_the_cpus_count(suite, is_far):
             assert [suite.measured(), suite.measured()] == [["job"], []]
     finally:
         os.sched_setaffinity(0, allowed)
+
+
+def test_a_job_with_the_users_python_is_always_measured_again(suite):
+    (suite.folder / "app.py").write_text("def f(): pass\n")
+    suite.write(QUICK_DEFAULTS, job(name="own", model="app.py:f"), job(name="other", model="a.onnx"))
+    assert [suite.measured(), suite.measured()] == [["own", "other"], ["own"]]

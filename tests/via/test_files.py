@@ -194,3 +194,21 @@ def test_a_check_reads_as_it_does_here_even_with_values_that_json_lacks(board, t
     here = cli(*arguments, cwd=tmp_path, code=1).stdout
     assert "-inf, expected nan" in here
     assert cli(*arguments, *board.via(), cwd=tmp_path, code=1).stdout.partition("\n")[2] == here
+
+
+def test_python_is_sent_with_its_parts_and_run_by_the_boards_own(board, tmp_path):
+    (tmp_path / "nets").mkdir()
+    (tmp_path / "nets/gain.py").write_text("GAIN = 3\n")
+    (tmp_path / "nets/app.py").write_text(
+        "from gain import GAIN\nfrom inferometer_driver import Driver\ndef f(x): return GAIN * x\n"
+        "class Add(Driver):\n    def write_input(self, index, array): self.x = array\n"
+        "    def run(self): return self.x + 1\n"
+    )
+    onnx_models.add_one(tmp_path / "add.onnx")
+    run = ("run", "nets/app.py:f", "--shape", "2", *QUICK, *board.via())
+    assert "has no module 'gain'" in refusal(*run, cwd=tmp_path)
+    part = ("--part", "helper=nets/gain.py")
+    assert result(*run, *part, cwd=tmp_path)["subject"]["label"] == "nets/app.py:f"
+    driven = f"add.onnx@runtime={tmp_path}/nets/app.py:Add@part=helper={tmp_path}/nets/gain.py"
+    record = result("compare", "add.onnx", driven, "--time", "10ms", *board.via(), cwd=tmp_path)
+    assert record["entries"][1]["agreement"]["verdict"] == "agree"

@@ -8,18 +8,6 @@
 #include "models/python_source.hpp"
 
 namespace inferometer {
-namespace python {
-namespace {
-
-Object import_driver(const fs::path& library, const Environment& environment, std::string_view module,
-                     std::string_view name, std::string_view file) {
-  const std::string packages = fs::is_directory(library) ? fs::absolute(library) : "";
-  Object::import("inferometer_start")["use"]({Object(std::string_view(packages)), Object(write_pairs(environment))});
-  return Object::import("inferometer_host")["find_driver"]({Object(module), Object(name), Object(file)});
-}
-
-}  // namespace
-}  // namespace python
 
 DriverRuntime::DriverRuntime(RuntimeSpec spec, std::string module, std::string class_name)
     : spec_(std::move(spec)), module_(std::move(module)), class_name_(std::move(class_name)) {
@@ -35,9 +23,16 @@ Environment DriverRuntime::environment(const Request& request) const {
   return variables;
 }
 
+python::Object DriverRuntime::import_driver(const fs::path& library, const Environment& variables) const {
+  using python::Object;
+  const Json packages(fs::is_directory(library) ? fs::absolute(library).string() : "");
+  Object::import("inferometer_start")["use"]({Object(packages), Object(python::write_pairs(variables))});
+  return Object::import("inferometer_host")["find_driver"]({Object(Json(module_)), Object(Json(class_name_))});
+}
+
 LibraryFacts DriverRuntime::probe(const fs::path& library) const {
   const python::Lock lock;
-  const python::Object driver = python::import_driver(library, environment({}), module_, class_name_, "");
+  const python::Object driver = import_driver(library, environment({}));
   const Json facts = python::Object::import("inferometer_host")["probe"]({driver}).json();
   return {facts["version"].text(), python::read_strings(facts["devices"])};
 }
@@ -48,10 +43,8 @@ std::unique_ptr<RuntimeSession> DriverRuntime::open(const Request& request, Load
          spec_.name);
   }
   const python::Lock lock;
-  const python::Object driver = log.time("library", [&] {
-    const std::string file = module_.empty() ? request.model.file("driver") : "";
-    return python::import_driver(request.library, environment(request), module_, class_name_, file);
-  });
+  const python::Object driver =
+      log.time("library", [&] { return import_driver(request.library, environment(request)); });
   return python::open_session(driver, request, log);
 }
 
@@ -59,8 +52,9 @@ const Runtime& user_driver(const std::string& reference) {
   static std::mutex mutex;
   static std::map<std::string, DriverRuntime> drivers;
   const std::scoped_lock lock(mutex);
+  const PythonName named = *split_python_name(reference);
   const RuntimeSpec spec{.name = reference, .pools_threads = true, .takes_any_part = true, .checks_itself = true};
-  return drivers.try_emplace(reference, spec, "", split_python_name(reference)->name).first->second;
+  return drivers.try_emplace(reference, spec, named.file, named.name).first->second;
 }
 
 const Runtime& python_runtime() {

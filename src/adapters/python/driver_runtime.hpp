@@ -1,5 +1,6 @@
 #pragma once
 
+#include "adapters/python/api.hpp"
 #include "runtime/runtime.hpp"
 
 namespace inferometer {
@@ -7,7 +8,7 @@ namespace inferometer {
 /// A runtime whose sessions are a Driver class in Python. It opens only in a worker that is a Python process.
 class DriverRuntime : public Runtime {
  public:
-  /// `module` is the name of a .py file under src/adapters. If it is empty, the class is in the model's "driver" file.
+  /// `module` is the stem of a .py file under src/adapters, or the path of a user's file.
   DriverRuntime(RuntimeSpec spec, std::string module, std::string class_name);
 
   const RuntimeSpec& spec() const override { return spec_; }
@@ -16,6 +17,8 @@ class DriverRuntime : public Runtime {
   std::unique_ptr<RuntimeSession> open(const Request& request, LoadLog& log) const override;
 
  private:
+  python::Object import_driver(const fs::path& library, const Environment& variables) const;
+
   RuntimeSpec spec_;
   std::string module_;
   std::string class_name_;

@@ -10,6 +10,8 @@ from types import ModuleType
 from inferometer_driver import Refusal
 
 MOST_NAMES = 10
+# A user's file may change the working folder.
+START_FOLDER = Path.cwd()
 
 
 @functools.cache
@@ -34,7 +36,7 @@ def _import_file(path: Path) -> ModuleType:
 
 def find_in_file(path: Path, name: str) -> object:
     """`name` may have dots, as "model.encoder" does."""
-    module = _import_file(path.absolute())
+    module = _import_file(START_FOLDER / path)
     found: object = module
     for step in name.split("."):
         if not hasattr(found, step):

@@ -47,11 +47,13 @@ def _numpy_type(name: str) -> np.dtype[Any]:
         raise Refusal("usage", f"NumPy has no {name}, so Python cannot be given such an input") from None
 
 
-def find_driver(module: str, name: str, file: str) -> type[Driver]:
-    """Imports a built-in driver's `module`, or else the user's `file`."""
-    found = getattr(importlib.import_module(module), name) if module else find_in_file(Path(file), name)
+def find_driver(module: str, name: str) -> type[Driver]:
+    """`module` is a built-in one, or the path of a user's file."""
+    found = (
+        find_in_file(Path(module), name) if module.endswith(".py") else getattr(importlib.import_module(module), name)
+    )
     if not (isinstance(found, type) and issubclass(found, Driver)):
-        raise Refusal("usage", f"{file}:{name}: expected a subclass of inferometer_driver.Driver; found {found!r}")
+        raise Refusal("usage", f"{module}:{name}: expected a subclass of inferometer_driver.Driver; found {found!r}")
     return found
 
 

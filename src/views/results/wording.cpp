@@ -116,10 +116,13 @@ Cell median_cell(const Latency& latency) {
 }
 
 void add_subject(View& view, const SubjectRecord& subject, std::span<const TensorRecord> inputs) {
-  view.heading(format("{} on {}, {}, {}, {}", subject.label, trim(subject.runtime.name + " " + subject.runtime.version),
+  // A function chooses its own arithmetic.
+  const bool has_precision = subject.model.format != "python" || subject.settings.precision.effective;
+  view.heading(format("{} on {}, {}, {}{}", subject.label, trim(subject.runtime.name + " " + subject.runtime.version),
                       subject.device, count_of(subject.settings.threads.in_force(), "thread"),
-                      to_string(subject.settings.precision.in_force())));
-  if (subject.model.entry_is_a_choice) view.fact("entry", subject.model.entry);
+                      has_precision ? format(", {}", to_string(subject.settings.precision.in_force())) : ""));
+  if (subject.model.entry_is_a_choice && subject.label.find(":" + subject.model.entry) == std::string::npos)
+    view.fact("entry", subject.model.entry);
   for (std::string& line : describe_tensors(inputs)) view.fact("input", std::move(line));
   if (!subject.state.empty()) {
     view.fact("state", subject.state == "keep" ? "kept from run to run, as in a stream"
