@@ -60,6 +60,9 @@ class TuneSearch {
       for (SubjectSettings& each : runtimes_and_threads(candidate, context_.testbed))
         trials_.push_back({std::move(each)});
     }
+    const auto describes = [](const SubjectSettings& each) { return describes_its_inputs(each.subject); };
+    if (const auto first = std::ranges::find_if(given, describes); first != given.begin() && first != given.end())
+      lender_ = *first;
     reserve_ = time_left_ / 2;
     screen(1);
     refine();
@@ -100,6 +103,8 @@ class TuneSearch {
     Job job = job_;
     job.subjects.clear();
     for (const std::size_t i : indices) job.subjects.push_back(trials_[i].candidate);
+    if (lender_ && std::ranges::count(job.subjects, lender_->label, &SubjectSettings::label) == 0)
+      job.subjects.push_back(*lender_);
     job.timing.processes = sets;
     job.timing.time = time_each;
     StudyContext context = context_;
@@ -259,6 +264,7 @@ class TuneSearch {
   Nanoseconds time_left_;
   Nanoseconds reserve_{};  ///< Kept for the final and the confirmation.
   std::vector<TuningTrial> trials_;
+  std::optional<SubjectSettings> lender_;  ///< It is in every comparison, since it describes the default's inputs.
   std::size_t untried_ = 0;
 };
 

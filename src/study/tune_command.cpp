@@ -18,7 +18,9 @@ std::string for_winner(const std::string& value, const CompareEntry& winner) {
 std::string run_command_for(const SubjectSettings& winner, const CompareResult& result, const Job& job) {
   const CompareEntry& best = result.entries[*result.best];
   const Subject& subject = winner.subject;
-  const std::string model = subject.model;
+  const bool is_function = best.subject.model.format == "python";
+  const std::string model =
+      is_function ? format("{}:{}", subject.model.string(), subject.entry) : subject.model.string();
   std::vector<std::string> words{"inferometer", "run", shell_word(model.starts_with('-') ? "./" + model : model)};
   const auto add = [&](const void* field, const std::string& value) {
     if (!value.empty()) words.push_back(format("--{} {}", option_for(field).name, shell_word(value)));
@@ -28,7 +30,7 @@ std::string run_command_for(const SubjectSettings& winner, const CompareResult& 
   add(&usual_subject.runtime, best.subject.runtime.name);
   add(&usual_subject.threads, std::to_string(best.subject.settings.threads.requested));
   add(&usual_subject.library, subject.library);
-  add(&usual_subject.entry, subject.entry);
+  if (!is_function) add(&usual_subject.entry, subject.entry);
   add(&usual.shared.cpus, winner.cpus);
   add(&usual_subject.cache, subject.cache);
   if (subject.device != usual_subject.device) add(&usual_subject.device, subject.device);

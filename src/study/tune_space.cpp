@@ -51,6 +51,15 @@ std::vector<SubjectSettings> runtimes_and_threads(const SubjectSettings& candida
   return candidates;
 }
 
+bool describes_its_inputs(const Subject& subject) try {
+  const Resolved resolved = resolve(subject);
+  const Entry* entry = resolved.request.model.entry(subject.entry);
+  return !resolved.runtime->spec().in_python ||
+         (entry != nullptr && std::ranges::all_of(entry->inputs, &TensorInfo::rank_known));
+} catch (const Error&) {
+  return false;
+}
+
 std::vector<SubjectSettings> option_variants(const SubjectSettings& candidate, const std::string& runtime) {
   std::vector<SubjectSettings> variants;
   for (const OptionSpec& option : find_runtime(runtime).spec().options) {

@@ -13,4 +13,7 @@ std::vector<SubjectSettings> runtimes_and_threads(const SubjectSettings& candida
 /// The candidate with one more option changed, for each option and value that its runtime declares worth trying.
 std::vector<SubjectSettings> option_variants(const SubjectSettings& candidate, const std::string& runtime);
 
+/// Whether it can run with no other subject or data to give it the shapes of its inputs.
+bool describes_its_inputs(const Subject& subject);
+
 }  // namespace inferometer

@@ -283,7 +283,7 @@ def test_the_other_commands(app, tmp_path):
     assert result("run", function, *shape, "--cold", "--processes", 1, *QUICK)["load"]["total_ms"] > 0
     assert result("capacity", function, *shape, "--bound", "p50=1s", "--time", "1s")["rate_per_s"] > 0
     model = onnx_models.tiny(tmp_path / "tiny.onnx", batch=1, detours=300)
-    tuned = result("tune", function, f"{model}@runtime=onnxruntime", "--threads", 1, "--time", "1s", code=None)
+    tuned = result("tune", function, f"{model}@runtime=onnxruntime", "--threads", 1, "--time", "1s")
     assert {entry["subject"]["runtime"]["name"] for entry in tuned["entries"]} == {"python", "onnxruntime"}
     assert set(verdicts(tuned)) == {"agree"}
 
