@@ -46,7 +46,7 @@ Model read_any_model(const fs::path& path, const Parts& parts, bool may_be_unkno
     Model model = (*format)->read(source);
     model.format = (*format)->name;
     model.keeps_order = (*format)->keeps_order;
-    model.channels_last = (*format)->channels_last;
+    model.channels_last |= (*format)->channels_last;
     if (model.files.empty()) model.files.push_back({"model", path});
     return model;
   });
