@@ -26,7 +26,8 @@ constexpr std::array<Lookalike, 14> lookalikes{{
     {"\x89HDF", "this is an HDF5 file, such as a Keras model, which is not supported. Convert it to TFLite or ONNX"},
     {"\x93NUMPY", "this is a NumPy array, not a model. Data is given with --input"},
     {"GGUF", "this is a GGUF model, which is not supported"},
-    {"7767517", "this is an ncnn model, which is not supported. Use the ONNX file that it was made from"},
+    {"\xDD\x85\x76",
+     "this is an ncnn graph in binary form, which has no names. Name the .param file that it came from"},
     {"<!DOCTYPE html", "this is a web page, not a model. Download the raw file"},
     {"<!doctype html", "this is a web page, not a model. Download the raw file"},
     {"<html", "this is a web page, not a model. Download the raw file"},
@@ -47,13 +48,14 @@ void refuse_foreign(const ModelSource& source) {
   if (source.path.extension() == ".bin" && has_sibling(source.path, ".xml")) {
     fail(ErrorKind::file, "this looks like the weights of an OpenVINO model. Name the .xml file beside it");
   }
-  // These two have no magic number.
-  const std::string extension = lower_case(source.path.extension().string());
-  if (extension == ".mnn" || (extension == ".bin" && has_sibling(source.path, ".param"))) {
-    fail(ErrorKind::file,
-         "this looks like an {} model, which is not supported. Use the ONNX file that it was made from",
-         extension == ".mnn" ? "MNN" : "ncnn");
+  if (source.path.extension() == ".bin" && has_sibling(source.path, ".param")) {
+    fail(ErrorKind::file, "this looks like the weights of an ncnn model. Name the .param file beside it");
   }
+  const std::string extension = lower_case(source.path.extension().string());
+  if (extension == ".param") {
+    fail(ErrorKind::file, "expected an ncnn graph: text in ASCII or UTF-8, whose first line is 7767517");
+  }
+  if (extension == ".mnn") fail(ErrorKind::file, "this is not an MNN model, or it is cut short, damaged or encrypted");
   std::vector<std::string> names;
   for (const Format* format : all_formats()) names.emplace_back(format->name);
   fail(ErrorKind::file, "the content is of no model format that is supported ({})", join(names));
