@@ -3,12 +3,15 @@
 namespace inferometer {
 
 const Runtime& ncnn_runtime() {
-  static const DriverRuntime runtime({.name = "ncnn",
-                                      .formats = {"ncnn"},
-                                      .devices = {{"cpu", true}},
-                                      .precisions = {Precision::f32},
-                                      .library = "ncnn/ncnn.*.so"},
-                                     "inferometer_ncnn", "Ncnn");
+  static const DriverRuntime runtime(
+      {.name = "ncnn",
+       .formats = {"ncnn"},
+       .devices = {{"cpu", true}, {"gpu", false}},
+       .precisions = {Precision::f32, Precision::f16, Precision::bf16},
+       .options = {{"winograd", {"on", "off"}, "Use Winograd's method for 3x3 convolutions", true},
+                   {"cpu_fallback", {"off", "on"}, "With --device gpu, run on the CPU what the GPU cannot"}},
+       .library = "ncnn/ncnn.*.so"},
+      "inferometer_ncnn", "Ncnn");
   return runtime;
 }
 
