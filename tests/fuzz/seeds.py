@@ -11,7 +11,7 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 from PIL import Image
 
-from models import onnx_models, openvino_ir, tflite_models
+from models import mnn_models, ncnn_models, onnx_models, openvino_ir, tflite_models
 from support import BUILD, ROOT
 
 MODELS = ROOT / "tests" / "models"
@@ -119,6 +119,13 @@ def tvm_part(file):
 
 
 RECORD = {"x": {"shape": [2, 3], "dtype": "int8", "data": [1, 2, 3, 4, 5, 6]}, "y": ["a", "b"]}
+
+
+def ncnn(folder):
+    ncnn_models.tiny().save(folder / "tiny.param")
+    ncnn_models.weighted_layers().save(folder / "layers.param")
+
+
 TARGETS = {
     "npy": Target("data", "x.npy", npy),
     "npz": Target("data", "x.npz", npz),
@@ -142,6 +149,8 @@ TARGETS = {
     "openvino-ir": Target("model", "tiny.xml", openvino_ir.tiny_ir, openvino_ir.tiny_ir),
     "ms": Target("model", "model.ms", copies(MODELS, "**/*.ms")),
     "mindir": Target("model", "model.mindir", copies(MODELS, "**/*.mindir")),
+    "ncnn": Target("model", "tiny.param", ncnn, ncnn),
+    "mnn": Target("model", "model.mnn", lambda folder: mnn_models.tiny().save(folder / "tiny.mnn")),
     "mge": Target("model", "model.mge", copies(MODELS, "**/*.mge")),
     "pte": Target("model", "tiny_external.pte", copies(MODELS, "*.pte"), copies(MODELS, "*.ptd")),
     "ptd": Target(
