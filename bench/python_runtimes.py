@@ -1,6 +1,6 @@
 """Measures the latency that we report on ncnn and MNN, in turns with the loop that their own users would write.
 
-    .venv/bin/python bench/python_runtimes.py slim_320.param@shape=1x3x240x320 slim-320.mnn
+    .venv/bin/python bench/python_runtimes.py slim_320.param slim-320.mnn --shape 1x3x240x320
 
 Both sides use the same package, one thread, f32 and the same core.
 """
@@ -16,6 +16,19 @@ from turns import QuietPairs, print_pairs, take_turns
 
 TIMED_MS = 200  # in each process
 TARGET = 1.02
+
+
+class OursWithShape(Ours):
+    def __init__(self, shapes: list[str]) -> None:
+        self._arguments = [word for shape in shapes for word in ("--shape", shape)]
+
+    def tried(self, model: str) -> Subject:
+        result, _ = inferometer("run", model, *self._arguments, "--runs", 3, "--warmup", 1, "--seed", 1)
+        runtime, median_ms = result["subject"]["runtime"], result["latency"]["median_ms"]
+        return Subject(model, runtime["name"], model, runtime["version"], result["inputs"], median_ms)
+
+    def command(self, subject: Subject, runs: int, warmup: int) -> list[object]:
+        return [*super().command(subject, runs, warmup), *self._arguments]
 
 
 class VendorLoop(Tool):
@@ -36,11 +49,11 @@ class VendorLoop(Tool):
         return Reading(found["median_ns"] / 1e6, unlike)
 
 
-def measure(operand: str, seconds: float) -> None:
-    runtime = inferometer("inspect", operand.split("@")[0])[0]["format"]
-    if runtime not in VendorLoop.runtimes:
-        sys.exit(f"{operand}: expected an ncnn or MNN model; found {runtime}")
-    subject, ours, theirs = Subject.tried(operand, runtime), Ours(), VendorLoop(runtime)
+def measure(model: str, ours: OursWithShape, seconds: float) -> None:
+    subject = ours.tried(model)
+    if subject.runtime not in VendorLoop.runtimes:
+        sys.exit(f"{model}: expected a model for ncnn or MNN; found one for {subject.runtime}")
+    theirs = VendorLoop(subject.runtime)
     runs = max(5, min(20_000, round(TIMED_MS / subject.median_ms)))
     warmup = max(2, runs // 5)
     if unlike := theirs.measure(subject, 1, 0).unlike:
@@ -53,12 +66,13 @@ def measure(operand: str, seconds: float) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("models", nargs="+", help="a .param or .mnn file, with any settings after an @")
+    parser.add_argument("models", nargs="+", help="a .param or .mnn file")
+    parser.add_argument("--shape", action="append", default=[], help="of an input; most .param files give none")
     parser.add_argument("--seconds", type=float, default=120, help="for each model")
     arguments = parser.parse_args()
     print("The latency that we report, over that of the vendor's Python loop")
-    for operand in arguments.models:
-        measure(operand, arguments.seconds)
+    for model in arguments.models:
+        measure(model, OursWithShape(arguments.shape), arguments.seconds)
 
 
 if __name__ == "__main__":
