@@ -35,6 +35,7 @@ enum { buffer, scales, type };
 }
 
 enum class OperatorType : std::int32_t {
+  absolute = 0,
   arg_max = 2,
   binary = 7,
   cast = 9,
@@ -55,7 +56,14 @@ enum class OperatorType : std::int32_t {
   float_to_int8 = 517,
 };
 
-enum class ParameterType : std::uint8_t { blob = 7, convolution = 9, input = 21, scale = 58, layer_norm = 88 };
+enum class ParameterType : std::uint8_t {
+  none = 0,
+  blob = 7,
+  convolution = 9,
+  input = 21,
+  scale = 58,
+  layer_norm = 88
+};
 
 constexpr int float_code = 1;
 constexpr int half_code = 19;

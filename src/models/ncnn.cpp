@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "core/errors.hpp"
 #include "models/format.hpp"
@@ -35,14 +36,14 @@ TensorInfo describe_input(const Layer& layer, std::string_view name) {
 std::vector<std::int64_t> find_table_rows(const Graph& graph) {
   constexpr auto passing = std::to_array<std::string_view>({"Split", "Reshape", "Flatten", "Squeeze", "ExpandDims"});
   std::vector<std::int64_t> rows(graph.blobs.size());
-  for (auto layer = graph.layers.rbegin(); layer != graph.layers.rend(); ++layer) {
-    if (layer->inputs.empty()) continue;
-    const auto note = [&own = rows[layer->inputs[0]]](std::int64_t count) {
+  for (const Layer& layer : std::views::reverse(graph.layers)) {
+    if (layer.inputs.empty()) continue;
+    const auto note = [&own = rows[layer.inputs[0]]](std::int64_t count) {
       if (count > 0 && (own == 0 || count < own)) own = count;
     };
-    if (layer->type == "Embed") note(layer->number(1));
-    if (!is_any_of(*layer, passing)) continue;
-    for (const std::size_t output : layer->outputs) note(rows[output]);
+    if (layer.type == "Embed") note(layer.number(1));
+    if (!is_any_of(layer, passing)) continue;
+    for (const std::size_t output : layer.outputs) note(rows[output]);
   }
   return rows;
 }

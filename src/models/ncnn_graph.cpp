@@ -70,6 +70,9 @@ class GraphParser {
  private:
   void add_layer(std::span<const std::string_view> words) {
     if (words.size() < 4) fail(ErrorKind::file, "expected a layer's type, name and numbers of inputs and outputs");
+    if (words[0].starts_with("pnnx.")) {
+      fail(ErrorKind::file, "this is pnnx's own graph, which ncnn does not run. Name the .ncnn.param file instead");
+    }
     const std::size_t inputs = parse_count(words[2], "inputs");
     const std::size_t outputs = parse_count(words[3], "outputs");
     if (outputs == 0) fail(ErrorKind::file, "the layer has no output");

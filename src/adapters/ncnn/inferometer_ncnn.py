@@ -86,6 +86,14 @@ def mat_shape(info: TensorInfo, shape: Shape, convolved_rank: int | None) -> Sha
     return shape if len(shape) == convolved_rank else shape[1:]
 
 
+def with_batch(mat: Any) -> Array:
+    if mat.empty():  # A detector has found nothing.
+        return np.zeros((1, 0), np.float32)
+    # In recent releases, a Reshape can make a batch.
+    array: Array = mat.numpy(batch_index=0) if getattr(mat, "n", 1) > 1 else mat.numpy()[np.newaxis]
+    return array
+
+
 class Ncnn(Driver):
     version = str(ncnn.__version__)
     copies_inputs = True
@@ -147,8 +155,7 @@ class Ncnn(Driver):
         if unknown := sorted({each.type for each in self._layers if ncnn.layer_to_index(each.type) < 0}):
             raise Refusal(
                 "file",
-                f"{request.model}: ncnn {self.version} has no layer {', '.join(unknown)}. If this is pnnx's own graph, "
-                "name the .ncnn.param file instead. Custom layers are not supported",
+                f"{request.model}: ncnn has no layer {', '.join(unknown)}. Convert without custom layers",
             )
         if self._net.load_param_mem(text):
             raise Refusal("file", f"{request.model}: ncnn could not read the settings of a layer")
@@ -218,9 +225,7 @@ class Ncnn(Driver):
         return mats
 
     def read_outputs(self, returned: Any) -> dict[str, Array]:
-        """A detector that finds nothing gives an empty Mat, which has no shape."""
-        arrays = (np.zeros(0, np.float32) if mat.empty() else mat.numpy() for mat in returned)
-        return {name: array[np.newaxis] for name, array in zip(self._output_names, arrays, strict=True)}
+        return {name: with_batch(mat) for name, mat in zip(self._output_names, returned, strict=True)}
 
     def read_back(self) -> ReadBack:
         return ReadBack(precision=self._precision())

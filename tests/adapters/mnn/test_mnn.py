@@ -88,7 +88,9 @@ def test_external_weights_by_part(tmp_path):
 
 def test_half_weights_agree_with_the_original(tmp_path):
     models = [mnn_models.convolution(KERNEL, 9, half=half).save(tmp_path / f"{half}.mnn") for half in (False, True)]
-    assert result("compare", *models, "--time", "20ms")["entries"][1]["agreement"]["verdict"] == "agree"
+    assert (
+        result("compare", *models, "--time", "20ms", "--processes", 1)["entries"][1]["agreement"]["verdict"] == "agree"
+    )
 
 
 def test_what_a_session_cannot_run_is_refused(tmp_path):

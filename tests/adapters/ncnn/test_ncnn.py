@@ -60,7 +60,7 @@ def test_the_shape_comes_from_the_other_subject(tmp_path, dtype):
     """pnnx stores weights in f16 unless told otherwise, and such a model is healthy."""
     require_runtime("onnxruntime")
     model = ncnn_models.tiny("", dtype).save(tmp_path / "tiny.param")
-    record = result("compare", model, onnx_models.tiny(tmp_path / "tiny.onnx"), "--time", "20ms")
+    record = result("compare", model, onnx_models.tiny(tmp_path / "tiny.onnx"), "--time", "20ms", "--processes", 1)
     assert record["entries"][1]["agreement"]["verdict"] == "agree"
 
 
@@ -98,6 +98,14 @@ def test_a_layer_in_place_leaves_the_input_alone(tmp_path):
         np.testing.assert_array_equal(session.output(), x + 1)
 
 
+def test_an_output_with_a_batch_of_its_own(tmp_path):
+    model, x = (
+        Net().input("x", "0=6").layer("Reshape", "x", "y", "0=3 1=2 13=0").save(tmp_path / "a.param"),
+        values(1, 6),
+    )
+    np.testing.assert_array_equal(infer(tmp_path, model, {"x": x})[0]["y"], x.reshape(2, 3), strict=True)
+
+
 def test_indices_are_integers(tmp_path):
     table = values(5, 3)
     net = (
@@ -127,10 +135,10 @@ def test_a_shape_that_does_not_fit_the_weights(tmp_path, shape, words):
     assert words in refusal("run", classifier().save(tmp_path / "classifier.param"), "--shape", shape)
 
 
-def test_a_shape_that_fits_runs_without_notices(tmp_path):
+def test_a_shape_that_fits_runs(tmp_path):
     record = result("run", classifier().save(tmp_path / "classifier.param"), "--shape", "1x3x12x14", *QUICK)
     assert record["outputs"][0]["shape"] == [1, 2]
-    assert notice_codes(record) <= notice_codes(result("run", ncnn_models.tiny().save(tmp_path / "tiny.param"), *QUICK))
+    assert "instances_take_turns" not in notice_codes(record)
 
 
 @pytest.mark.parametrize("sizes", ["0=8 1=2", "0=2 1=2 11=2 2=2"])

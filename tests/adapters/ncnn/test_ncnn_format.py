@@ -58,6 +58,7 @@ def test_weights_of_the_wrong_length(model, change, words):
         ("0=32", "0=many", "expected a whole number for setting 0; found 'many'"),
         ("0=32", "32", "expected a setting such as 0=16; found '32'"),
         ("2=512 9=1\nInnerProduct second", "2=-512\nInnerProduct second", "give it -512 weights"),
+        ("Input x", "pnnx.Input x", "Name the .ncnn.param file"),
         ("7767517", "7767518", "first line is 7767517"),
     ],
 )
