@@ -61,4 +61,6 @@ def test_the_table_of_notices_is_complete():
         if path.name == "timing_notices.cpp":
             text = text.replace(" add(", " notice(")
         codes.update(re.findall(maker + r'\s*"([a-z0-9_]+)"', text, re.X | re.S))
+    for path in (ROOT / "src").rglob("*.py"):
+        codes.update(re.findall(r'notices\.append\(\s*\(\s*"(\w+)"', path.read_text()))
     assert codes == set(re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/notices.md").read_text(), re.M))
