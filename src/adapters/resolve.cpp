@@ -45,6 +45,7 @@ bool is_in_range(const std::string& text, const NumberRange& range) {
 }
 
 std::string checked_value(const OptionSpec& option, const std::string& given) {
+  if (option.takes_text) return given;
   std::string value = lower_case(given);
   if (!contains(option.values, value) && contains(option.values, "on")) {
     if (value == "1" || value == "true" || value == "yes") value = "on";
@@ -62,6 +63,15 @@ std::string checked_value(const OptionSpec& option, const std::string& given) {
        option.number ? join(words, " or ") : "one of " + join(words), given);
 }
 
+/// Advice if the runtime that stands in for this one has the option, or else nothing.
+std::string stand_in_with(const std::string& option, const RuntimeSpec& runtime) {
+  for (const Runtime* other : all_runtimes()) {
+    if (other->spec().stands_in_for == runtime.name && contains(names_of(other->spec().options), option))
+      return format(" --runtime {} has it.", other->spec().name);
+  }
+  return "";
+}
+
 std::map<std::string, std::string> complete_options(const Subject& subject, const RuntimeSpec& runtime) {
   if (runtime.checks_itself) return subject.options;
   std::map<std::string, std::string> options;
@@ -70,8 +80,9 @@ std::map<std::string, std::string> complete_options(const Subject& subject, cons
     const auto option = std::ranges::find(runtime.options, name, &OptionSpec::name);
     if (option == runtime.options.end()) {
       const auto names = names_of(runtime.options);
+      const std::string advice = stand_in_with(name, runtime);
       fail(ErrorKind::unavailable, "{} has no option '{}'. Its options are: {}.{}", runtime.name, name,
-           names.empty() ? "none" : join(names), did_you_mean(name, names));
+           names.empty() ? "none" : join(names), advice.empty() ? did_you_mean(name, names) : advice);
     }
     options[name] = checked_value(*option, given);
   }
@@ -186,12 +197,13 @@ bool is_runtime_option(std::string_view name) {
   });
 }
 
-bool is_option_path(std::string_view name, const std::string& value) {
-  return std::ranges::any_of(all_runtimes(), [&](const Runtime* runtime) {
-    return std::ranges::any_of(runtime->spec().options, [&](const OptionSpec& option) {
-      return option.takes_path && option.name == name && std::ranges::count(option.values, value) == 0;
-    });
-  });
+const OptionSpec* find_path_option(std::string_view name, const std::string& value) {
+  for (const Runtime* runtime : all_runtimes()) {
+    for (const OptionSpec& option : runtime->spec().options) {
+      if (option.takes_path && option.name == name && !contains(option.values, value)) return &option;
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace inferometer

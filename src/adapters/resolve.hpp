@@ -30,7 +30,7 @@ Resolved resolve(const Subject& subject);
 
 /// Whether any runtime has an --option of this name.
 bool is_runtime_option(std::string_view name);
-/// Whether any runtime takes this value of its option for the path of a file to read.
-bool is_option_path(std::string_view name, const std::string& value);
+/// The option of any runtime that takes this value for the path of a file to read; null if there is none.
+const OptionSpec* find_path_option(std::string_view name, const std::string& value);
 
 }  // namespace inferometer

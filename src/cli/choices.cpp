@@ -28,7 +28,7 @@ std::vector<std::string> settings_of(const RuntimeRecord& runtime) {
   std::vector<std::string> settings;
   for (const RuntimeOption& option : runtime.options) {
     for (const std::string& value : option.values) {
-      if (value != "N" && value != "PATH") settings.push_back(format("{}={}", option.name, value));
+      if (value != "N" && value != "PATH" && value != "TEXT") settings.push_back(format("{}={}", option.name, value));
     }
   }
   return settings;

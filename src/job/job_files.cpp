@@ -29,15 +29,22 @@ std::string change_model(const std::string& text, const PathChange& change) {
   return named ? format("{}:{}", change(FileRole::model, named->file), named->name) : change(FileRole::model, text);
 }
 
+/// What the value of a runtime's own option is to the job.
+FileRole role_of(std::string_view runtime_option, const std::string& value) {
+  const OptionSpec* option = find_path_option(runtime_option, value);
+  if (option == nullptr) return FileRole::none;
+  return option->is_installed ? FileRole::installed : FileRole::data;
+}
+
 /// Changes the path in a value of this option, if it holds one.
 std::string change_value(const Option& option, const std::string& value, const PathChange& change) {
   const auto change_from = [&](std::size_t start, FileRole role) {
     return value.substr(0, start) + change(role, value.substr(start));
   };
   const std::size_t sign = value.find('=');
-  if (option.field == &default_job().shared.subject.options && sign != std::string::npos &&
-      is_option_path(value.substr(0, sign), value.substr(sign + 1))) {
-    return change_from(sign + 1, FileRole::data);
+  if (option.field == &default_job().shared.subject.options && sign != std::string::npos) {
+    const FileRole role = role_of(value.substr(0, sign), value.substr(sign + 1));
+    if (role != FileRole::none) return change_from(sign + 1, role);
   }
   if (option.field == &default_job().shared.subject.runtime && split_python_name(value))
     return change_model(value, change);
@@ -50,7 +57,8 @@ std::string change_value(const Option& option, const std::string& value, const P
 /// Does the same for a KEY=VALUE after "@" or in --vary.
 std::string change_setting(std::string_view key, const std::string& value, const PathChange& change) {
   if (const Option* option = find_subject_option(key)) return change_value(*option, value, change);
-  return is_option_path(key, value) ? change(FileRole::data, value) : value;
+  const FileRole role = role_of(key, value);
+  return role == FileRole::none ? value : change(role, value);
 }
 
 std::string change_operand(const Operand& operand, const PathChange& change) {
@@ -163,6 +171,9 @@ void JobFileFinder::add_subject(const Subject& subject, bool takes_test_data, Jo
   for (const auto& [role, path] : subject.parts) key += format("{}{}={}", '\0', role, path.string());
   add_once(remembered(key, [&](FileSet& set) { add_model(subject, set); }), job);
   if (!subject.library.empty()) job.libraries.push_back(subject.library);
+  for (const auto& [name, value] : subject.options) {
+    if (role_of(name, value) == FileRole::installed) job.libraries.emplace_back(value);
+  }
   if (!subject.cache.empty()) job.caches.push_back(subject.cache);
   if (!takes_test_data) return;
   const fs::path folder = subject.model.parent_path();

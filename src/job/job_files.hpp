@@ -34,7 +34,7 @@ struct SavedPath {
 
 struct JobFiles {
   std::vector<const FileSet*> read;  ///< Each once. They belong to the finder, and a file may be in several.
-  std::vector<fs::path> libraries;   ///< Those of --library, if they are on this machine.
+  std::vector<fs::path> libraries;   ///< Those of --library and of options, if they are on this machine.
   std::vector<fs::path> caches;      ///< Likewise.
   std::vector<SavedPath> saved;
 };

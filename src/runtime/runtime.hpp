@@ -33,6 +33,8 @@ struct OptionSpec {
   bool worth_tuning = false;
   std::optional<NumberRange> number;  ///< It also takes these numbers.
   bool takes_path = false;            ///< Any other value names a file that the runtime reads.
+  bool is_installed = false;          ///< That file belongs to the machine that measures, as a library does.
+  bool takes_text = false;            ///< Any other value reaches the runtime as it is, to be checked there.
 };
 
 struct DeviceSpec {

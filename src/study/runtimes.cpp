@@ -24,6 +24,7 @@ RuntimeRecord describe(const RuntimeSpec& spec) {
   for (const Precision precision : spec.precisions) record.precisions.emplace_back(to_string(precision));
   for (OptionSpec option : spec.options) {
     if (option.number || option.takes_path) option.values.emplace_back(option.number ? "N" : "PATH");
+    if (option.takes_text) option.values.emplace_back("TEXT");
     if (option.number) option.help += "; N is " + describe(*option.number);
     record.options.push_back({option.name, option.values, option.values.front(), option.help, option.worth_tuning});
   }
