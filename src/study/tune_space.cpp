@@ -29,9 +29,10 @@ std::vector<SubjectSettings> on_each_runtime(const SubjectSettings& candidate) {
     moved.subject.runtime = runtime;
     moved.label += "@runtime=" + runtime;
     try {
-      resolve(moved.subject);
+      const auto [other, request] = resolve(moved.subject);
+      if (const Entry* entry = request.model.entry(request.entry)) other->check_model(request.model, *entry);
     } catch (const Error&) {
-      continue;  // not installed, or it lacks the device, the precision or an option
+      continue;  // not installed, or it cannot load the model, or lacks the device, the precision or an option
     }
     candidates.push_back(std::move(moved));
   }
