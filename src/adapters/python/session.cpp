@@ -47,6 +47,8 @@ class DriverSession final : public RuntimeSession {
     forget_last_run();
     const auto resize = [&] { objects_->host["prepare"]({Object(write_shapes(shapes))}); };
     prepares_ ? log_.time("compile", resize) : resize();
+    // A later `prepare` may be timed, so its notices wait for the run.
+    if (!std::exchange(has_prepared_, true)) take_notices();
     if (inputs_.empty()) objects_->run = objects_->driver["run"];
   }
 
@@ -139,6 +141,7 @@ class DriverSession final : public RuntimeSession {
   std::optional<Parameters> parameters_;
   bool overwrites_inputs_ = false;
   bool prepares_ = false;
+  bool has_prepared_ = false;
   bool has_taken_outputs_ = false;
 };
 
