@@ -67,6 +67,11 @@ class Model:
         self.graph.outputs.append(self.tensor(*args, **quantization))
         return self.graph.outputs[-1]
 
+    def variable(self, *args, **quantization):
+        index = self.tensor(*args, **quantization)
+        self.graph.tensors[index].isVariable = True
+        return index
+
     def constant(self, values, dtype="i4", **quantization):
         array = np.asarray(values, dtype)
         index = self.tensor(f"constant{len(self.table.buffers)}", dtype, array.shape, **quantization)
@@ -205,15 +210,49 @@ def running_sum(first=0, signature=True):
     return model
 
 
-def detector():
+def lstm_weights(size=3):
+    """For the input, forget, cell and output gates: the input's matrices, the state's, and the biases."""
+    random = np.random.default_rng(0)
+    return [random.uniform(-1, 1, shape).astype("f4") for shape in ((4, size, size), (4, size, size), (4, size))]
+
+
+def fused_lstm(model=None, key="serving_default", size=3):
+    """x f32[1,steps,size] -> y, with its state in two variable tensors, as the converter makes of Keras's LSTM."""
+    model = model or Model()
+    x, y = model.input("x", "f4", [1, None, size]), model.output("y", "f4", [1, None, size])
+    forward, recurrent, biases = ([model.constant(gate, "f4") for gate in each] for each in lstm_weights(size))
+    state = [model.variable(name, "f4", [1, size]) for name in ("hidden", "cell")]
+    settings = options("UnidirectionalSequenceLSTM", fusedActivationFunction=schema.ActivationFunctionType.TANH)
+    operands = [x, *forward, *recurrent, -1, -1, -1, *biases, -1, -1, *state, -1, -1, -1, -1]
+    model.op("UNIDIRECTIONAL_SEQUENCE_LSTM", operands, y, settings)
+    model.signature(key, {"x": x}, {"y": y})
+    return model
+
+
+def lstm_reference(x):
+    """What `fused_lstm` gives from its first state."""
+    forward, recurrent, biases = lstm_weights(x.shape[-1])
+    hidden = cell = np.zeros(x.shape[-1])
+    rows = []
+    for step in x[0]:
+        sums = forward @ step + recurrent @ hidden + biases
+        admit, keep, _, show = 1 / (1 + np.exp(-sums))
+        cell = keep * cell + admit * np.tanh(sums[2])
+        hidden = show * np.tanh(cell)
+        rows.append(hidden)
+    return np.array([rows], "f4")
+
+
+def detector(classes=1):
     """Keeps up to three of three boxes. Offsets of 0, -20 and -40 along x move them onto each other."""
     model = Model()
-    operands = [model.input("offsets", "f4", [1, 3, 4]), model.input("scores", "f4", [1, 3, 1])]
+    operands = [model.input("offsets", "f4", [1, 3, 4]), model.input("scores", "f4", [1, 3, classes])]
     anchors = model.constant([[0, x, 1, 1] for x in (0, 2, 4)], "f4")
-    shapes = {"boxes": [1, 3, 4], "classes": [1, 3], "best": [1, 3], "count": [1]}
+    rows = 3 * classes
+    shapes = {"boxes": [1, rows, 4], "classes": [1, rows], "best": [1, rows], "count": [1]}
     results = [model.output(name, "f4", shape) for name, shape in shapes.items()]
     model.op("TFLite_Detection_PostProcess", [*operands, anchors], results)
-    settings = {"max_detections": 3, "max_classes_per_detection": 1, "num_classes": 1}
+    settings = {"max_detections": 3, "max_classes_per_detection": classes, "num_classes": classes}
     settings |= {"nms_score_threshold": 0.5, "nms_iou_threshold": 0.5}
     settings |= {"y_scale": 10.0, "x_scale": 10.0, "h_scale": 5.0, "w_scale": 5.0}
     model.graph.operators[0].customOptions = list(flexbuffers.Dumps(settings))

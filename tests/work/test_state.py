@@ -174,16 +174,6 @@ def test_stateful_models_agree_across_runtimes(tmp_path):
     assert agreement(pair[0], f"{adder()}", "--cases", "d.npz")["verdict"] == "not-comparable"
 
 
-def test_variable_tensors_are_refused_by_name(tmp_path):
-    fused = tflite_models.unary("ABS")
-    fused.graph.tensors[fused.tensor("cell", "f4", [4])].isVariable = True
-    path = fused.save(tmp_path / "m.tflite")
-    assert "'cell' is a variable tensor" in refusal("run", path)
-    inspected = result("inspect", path)
-    assert inspected["runtimes"] == []
-    assert "default_runtime_unfit" in notice_codes(inspected)
-
-
 @pytest.mark.parametrize("runtime", ["litert", "onert"])
 def test_rows_that_a_run_leaves_unwritten_do_not_hold_the_last_cases(tmp_path, runtime):
     require_runtime(runtime)

@@ -1,5 +1,6 @@
 #include "adapters/litert/limits.hpp"
 
+#include "adapters/litert/api.hpp"
 #include "core/errors.hpp"
 
 namespace inferometer::litert {
@@ -34,6 +35,35 @@ void check_precision(const tflite::File& file, const Request& request) {
   }
 }
 
+// LiteRT finds tensors by name even where we give positions.
+void check_names(const tflite::Graph& graph, const std::vector<std::int32_t>& tensors,
+                 const std::map<std::int32_t, std::string>& aliases) {
+  std::map<std::string_view, std::int32_t> owners;
+  for (const std::int32_t tensor : tensors) {
+    const auto alias = aliases.find(tensor);
+    const std::string_view name = alias != aliases.end() ? alias->second : graph.tensors[tensor].name;
+    if (name.empty() || owners.try_emplace(name, tensor).first->second == tensor) continue;
+    fail(ErrorKind::file,
+         "two inputs or two outputs are named '{}', and litert cannot tell them apart. Use --runtime tflite", name);
+  }
+}
+
+void check_ranks(const tflite::Graph& graph, const std::vector<std::int32_t>& tensors) {
+  for (const std::int32_t index : tensors) {
+    const tflite::GraphTensor& tensor = graph.tensors[index];
+    if (tensor.shape.size() <= max_axes) continue;
+    fail(ErrorKind::file, "'{}' has {} axes, and litert's inputs and outputs have at most {}. Use --runtime tflite",
+         tensor.name, tensor.shape.size(), max_axes);
+  }
+}
+
+}  // namespace
+
+void check_request(const Request& request, const tflite::File& file) {
+  check_settings(request);
+  check_precision(file, request);
+}
+
 void check_quantization(const tflite::File& file) {
   for (const tflite::Graph& graph : file.graphs) {
     for (const tflite::GraphTensor& tensor : graph.tensors) {
@@ -48,33 +78,15 @@ void check_quantization(const tflite::File& file) {
   }
 }
 
-// LiteRT finds tensors by name even where we give positions.
-void check_names(const tflite::Graph& graph, const std::vector<std::int32_t>& tensors,
-                 const std::map<std::int32_t, std::string>& aliases) {
-  std::map<std::string_view, std::int32_t> owners;
-  for (const std::int32_t tensor : tensors) {
-    const auto alias = aliases.find(tensor);
-    const std::string_view name = alias != aliases.end() ? alias->second : graph.tensors[tensor].name;
-    if (name.empty() || owners.try_emplace(name, tensor).first->second == tensor) continue;
-    fail(ErrorKind::file, "two inputs or two outputs are named '{}', and LiteRT cannot tell them apart. Rename one",
-         name);
-  }
-}
-
-}  // namespace
-
-void check_request(const Request& request, const tflite::File& file) {
-  check_settings(request);
-  check_precision(file, request);
-}
-
 void check_file(const tflite::File& file, std::string_view signature_name) {
-  tflite::refuse_variable_tensors(file);
   check_quantization(file);
+  tflite::refuse_variable_tensors(file, "litert");
   const tflite::Signature& signature = file.signatures[file.signature_index(signature_name)];
   const tflite::Graph& graph = file.graphs[signature.graph];
   check_names(graph, graph.inputs, signature.input_names);
   check_names(graph, graph.outputs, signature.output_names);
+  check_ranks(graph, graph.inputs);
+  check_ranks(graph, graph.outputs);
 }
 
 }  // namespace inferometer::litert

@@ -90,9 +90,9 @@ void check_shape(const TensorInfo& input, const Shape& shape) {
 
 void check_limits(const Model& model, const Entry& entry) {
   const tflite::File file = tflite::read_file(MappedFile(model.file()).bytes());
+  with_context(model.file().string(), [&] { tflite::refuse_variable_tensors(file, "onert"); });
   check_entry(entry, file);
   with_context(model.file().string(), [&] {
-    tflite::refuse_variable_tensors(file);
     check_custom_operators(file);
     check_strided_slices(file.graphs.front());
     check_tensors(entry.inputs, "input");

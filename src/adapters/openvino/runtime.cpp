@@ -9,12 +9,12 @@ namespace inferometer {
 namespace {
 
 void check_tflite(const fs::path& path, const std::string& entry) {
+  const tflite::File file = tflite::read_file(MappedFile(path).bytes());
+  with_context(path.string(), [&] { tflite::refuse_variable_tensors(file, "OpenVINO"); });
   if (path.extension() != ".tflite") {
     fail(ErrorKind::file, "{}: OpenVINO reads a TFLite file only if its name ends in .tflite. Rename it, or link to it",
          path.string());
   }
-  const tflite::File file = tflite::read_file(MappedFile(path).bytes());
-  with_context(path.string(), [&] { tflite::refuse_variable_tensors(file); });
   if (file.signatures[file.signature_index(entry)].graph != 0) {
     fail(ErrorKind::unavailable,
          "OpenVINO runs only a TFLite file's first graph, and the signature '{}' is another. "

@@ -73,8 +73,9 @@ class Describer {
   bool keeps_state(const tflite::File& file, std::size_t graph) {
     const auto [known, is_new] = keeps_state_.try_emplace(graph);
     if (!is_new) return known->second;
-    for (const Graph& each : file.graphs) spend(1 + each.operators.size() / 8);
-    return known->second = !tflite::state_initialisers(file, graph).empty();
+    for (const Graph& each : file.graphs) spend(1 + (each.operators.size() + each.tensors.size()) / 8);
+    return known->second =
+               !tflite::state_initialisers(file, graph).empty() || !tflite::variable_tensors(file, graph).empty();
   }
 
  private:

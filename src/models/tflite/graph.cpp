@@ -9,6 +9,7 @@
 #include "models/flat_table.hpp"
 #include "models/format.hpp"
 #include "models/tflite/fields.hpp"
+#include "models/tflite/flex_number.hpp"
 #include "models/tflite/options.hpp"
 
 namespace inferometer::tflite {
@@ -105,6 +106,7 @@ class Reader {
     if (file_.signatures.empty()) file_.signatures.push_back({.name = "main"});
     verify_metadata(model);
     if (!is_circle_) read_external_weights(model);
+    file_.is_circle = is_circle_;
     return std::move(file_);
   }
 
@@ -176,7 +178,9 @@ class Reader {
                 .inputs = tensor_list(table, operator_field::inputs, tensor_count, true),
                 .outputs = tensor_list(table, operator_field::outputs, tensor_count, true)};
     tensor_list(table, operator_field::intermediates, tensor_count, true);
-    table.vector_bytes(operator_field::custom_options);
+    const Bytes custom_options = table.vector_bytes(operator_field::custom_options);
+    if (file_.custom_names[kind] == "TFLite_Detection_PostProcess")
+      op.rows_per_detection = flex_number(custom_options, "max_classes_per_detection");
     table.vector_bytes(operator_field::mutating_inputs);
     size_outside(table, operator_field::large_options_offset);
     op.subgraphs = read_called_graphs(table, graph_count);

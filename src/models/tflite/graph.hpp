@@ -22,6 +22,7 @@ enum class Op : std::int32_t {
   mul = 18,
   reshape = 22,
   resize_bilinear = 23,
+  svdf = 27,
   custom = 32,
   pad = 34,
   gather = 36,
@@ -98,8 +99,9 @@ struct Operator {
   std::size_t kind = 0;  ///< An index into File::custom_names.
   std::vector<std::int32_t> inputs;
   std::vector<std::int32_t> outputs;
-  std::int32_t axis = 0;               ///< Of a gather.
-  std::vector<std::size_t> subgraphs;  ///< Those that it calls, in the order of its options.
+  std::int32_t axis = 0;                 ///< Of a gather.
+  std::vector<std::size_t> subgraphs;    ///< Those that it calls, in the order of its options.
+  std::uint32_t rows_per_detection = 0;  ///< Of a TFLite_Detection_PostProcess; 0 for any other.
 };
 
 struct Graph {
@@ -130,6 +132,7 @@ struct File {
   std::vector<std::string> custom_names;  ///< One for each kind of operator; empty for a builtin one.
   std::vector<std::string> external_files;
   std::vector<ExternalBuffer> external_weights;
+  bool is_circle = false;
 
   /// The position in `signatures` of one that exists.
   std::size_t signature_index(std::string_view name) const;
@@ -146,8 +149,16 @@ std::map<std::int32_t, ValueHint> safe_values(const Graph& graph);
 /// The graphs that give the resource variables their first values, if a run of this graph changes any. Otherwise none.
 std::vector<std::size_t> state_initialisers(const File& file, std::size_t graph);
 
-/// Refuses a file with variable tensors, which none of the runtimes can run from a known state.
-void refuse_variable_tensors(const File& file);
+struct TensorPlace {
+  std::size_t graph = 0;
+  std::size_t tensor = 0;
+};
+
+/// The variable tensors that a run of this graph can reach.
+std::vector<TensorPlace> variable_tensors(const File& file, std::size_t graph);
+
+/// Refuses a file with variable tensors on behalf of a runtime that cannot run those from a known state.
+void refuse_variable_tensors(const File& file, std::string_view runtime);
 
 /// How a tensor depends on the run.
 struct Dependence {
