@@ -8,6 +8,7 @@ from google.protobuf import empty_pb2, unknown_fields
 
 from adapters.litert.conformance import interleaved
 from adapters.litert.vulkan import vulkan_environment
+from adapters.tflite.conformance import build_delegate, doubled
 from linked import match_lines
 from models import network, onnx_models, tflite_models
 from support import notice_codes, require_runtime
@@ -247,7 +248,7 @@ def test_failures(tool, tmp_path):
 
 def test_refused_flags_are_named_unless_they_ask_for_nothing(tool):
     refused = tool.flags()[1]
-    assert "external_delegate_path" in refused
+    assert "use_nnapi" in refused
     for name in refused:
         assert f"ERROR: --{name} is not supported: LiteRT" in tool("--graph=tiny.tflite", f"--{name}=1", code=1).stderr
     tool("--graph=tiny.tflite", *QUICK, "--use_nnapi=false", "--max_delegated_partitions=0", "--gpu_backend=")
@@ -277,3 +278,35 @@ def test_published_command_lines_and_patterns(tool, tmp_path, line):
 
 def test_by_default_it_warms_up_for_half_a_second_and_measures_for_one(tool):
     assert tool("--graph=tiny.tflite", "--run_delay=0.01").json["span_ms"] >= 1500
+
+
+def test_a_fused_lstm_runs_from_its_first_state_but_has_no_profile(tool, tmp_path):
+    require_runtime("tflite")
+    tflite_models.fused_lstm().save(tmp_path / "lstm.tflite")
+    x = np.array([[[1, -2, 3]]], "f4")
+    x.tofile("x")
+    data = ("--input_layer=x", "--input_layer_shape=1,1,3", "--input_layer_value_files=x:x", "--output_filepath=y")
+    assert tool("--graph=lstm.tflite", *QUICK, *data).json["subject"]["runtime"]["name"] == "tflite"
+    np.testing.assert_allclose(np.fromfile("y", "f4"), tflite_models.lstm_reference(x).ravel(), atol=1e-5)
+    call = tool("--graph=lstm.tflite", "--enable_op_profiling=true", code=1)
+    assert "no profiler" in call.stderr
+    assert "count=" not in call.stdout
+
+
+def test_an_external_delegate_gets_its_options_and_may_take_a_part(tool, tmp_path):
+    require_runtime("tflite")
+    library = build_delegate(tmp_path)
+    flags = (f"--graph={doubled(tmp_path, 'NEG')}", *QUICK, f"--external_delegate_path={library.name}")
+    np.ones(4, "f4").tofile("x")
+    data = ("--input_layer=x", "--input_layer_shape=1,4", "--input_layer_value_files=x:x", "--output_filepath=y")
+    call = tool(*flags, *data, "--external_delegate_options=Bias:5;Most:16")
+    assert np.fromfile("y", "f4").tolist() == [-7] * 4
+    assert setting(call, "delegate")["effective"] == "1 of 2 operators"
+    assert "takes 1 of the model's 2 operators" in "".join(call.notes)
+    assert "cpu_fallback" in notice_codes(tool(*flags, "--dry_run=true").json)
+    for flag, words in (
+        ("--require_full_delegation=true", "takes 1 of"),
+        ("--use_gpu=true", "found both"),
+        (f"--output_filepath={library}", "overwrite"),
+    ):
+        assert words in tool(*flags, flag, code=1).stderr

@@ -17,7 +17,8 @@ struct Row {
 
 constexpr std::string_view no_control = "LiteRT's compiled-model API has no such control";
 constexpr std::string_view no_internals = "LiteRT's compiled-model API does not show the interpreter's internals";
-constexpr std::string_view no_delegate = "LiteRT's package has XNNPACK and WebGPU, and cannot load another delegate";
+constexpr std::string_view no_delegate =
+    "LiteRT's package has XNNPACK and WebGPU, and loads any other by --external_delegate_path";
 
 /// In the order of the echo.
 constexpr auto rows = std::to_array<Row>({
@@ -82,8 +83,8 @@ constexpr auto rows = std::to_array<Row>({
     {{"xnnpack_force_fp16", truth, "", "XNNPACK computes in f16"}, "xnnpack_force_fp16"},
     {{"xnnpack_weight_cache_file_path", value, "", "Keep the packed weights there"}, "xnnpack_weight_cache_file_path"},
     {refused("xnnpack_runtime_flags", value, "0", no_control), "Extra flags for XNNPACK runtime"},
-    {refused("external_delegate_path", value, "", no_delegate), "External delegate path"},
-    {refused("external_delegate_options", value, "", no_delegate), "External delegate options"},
+    {{"external_delegate_path", value, "", "A delegate's library, such as an NPU's"}, "External delegate path"},
+    {{"external_delegate_options", value, "", "Its options: key:value;key:value"}, "External delegate options"},
     {refused("stable_delegate_settings_file", value, "", no_delegate), "Delegate settings file path"},
     {refused("use_nnapi", truth, "", no_delegate), "Use NNAPI"},
     {refused("use_hexagon", truth, "", no_delegate), "Use Hexagon"},

@@ -61,6 +61,24 @@ void choose_gpu(const Flags& flags, Subject& subject, Invocation& invocation) {
   subject.options.erase("xnnpack");
 }
 
+void choose_external_delegate(const Flags& flags, Subject& subject) {
+  if (flags.is_on("use_gpu")) fail(ErrorKind::usage, "expected --use_gpu or --external_delegate_path; found both");
+  subject.runtime = "tflite";
+  subject.options["delegate"] = flags.text("external_delegate_path");
+  if (!flags.text("external_delegate_options").empty())
+    subject.options["delegate_options"] = flags.text("external_delegate_options");
+  if (!flags.is_on("require_full_delegation")) subject.options["cpu_fallback"] = "on";
+}
+
+/// The profile comes after the timed runs, which a refusal then would waste.
+void refuse_profile_on_interpreter(const Flags& flags, const Subject& subject, const InspectResult& model) {
+  const bool by_content = !model.runtimes.empty() && model.runtimes.front() == "tflite";
+  if (!flags.is_on("enable_op_profiling") || (subject.runtime != "tflite" && !by_content)) return;
+  fail(ErrorKind::unavailable,
+       "--enable_op_profiling: {} needs the runtime tflite, whose interpreter has no profiler in Python. Leave it out",
+       by_content ? "this model" : "an external delegate");
+}
+
 SubjectSettings read_settings(const Flags& flags, Invocation& invocation) {
   SubjectSettings settings = settings_for(flags.text("graph"));
   if (flags.has("benchmark_name")) settings.label = flags.text("benchmark_name");
@@ -72,6 +90,12 @@ SubjectSettings read_settings(const Flags& flags, Invocation& invocation) {
 
   if (flags.is_on("allow_fp16"))
     invocation.note_idle("allow_fp16", "on any kernel. --xnnpack_force_fp16=true computes in f16");
+  const bool has_delegate = !flags.text("external_delegate_path").empty();
+  if (has_delegate) {
+    choose_external_delegate(flags, subject);
+  } else if (!flags.text("external_delegate_options").empty()) {
+    invocation.note_idle("external_delegate_options", "without --external_delegate_path");
+  }
   if (flags.is_on("use_gpu")) {
     if (flags.is_on("xnnpack_force_fp16")) invocation.note_idle("xnnpack_force_fp16", "with --use_gpu");
     if (flags.has("xnnpack_weight_cache_file_path"))
@@ -83,7 +107,7 @@ SubjectSettings read_settings(const Flags& flags, Invocation& invocation) {
     if (flags.has(flag)) invocation.note_idle(flag, "without --use_gpu");
   }
   if (flags.is_on("xnnpack_force_fp16")) subject.precision = Precision::f16;
-  if (flags.is_on("require_full_delegation")) subject.options["require_xnnpack"] = "on";
+  if (flags.is_on("require_full_delegation") && !has_delegate) subject.options["require_xnnpack"] = "on";
   return settings;
 }
 
@@ -123,14 +147,17 @@ int perform(const Flags& flags, Invocation& invocation) {
   Files files(flags, invocation);
   echo_flags(flags);
 
+  Subject file_alone = settings.subject;
+  file_alone.runtime.clear();  // a named runtime would load the model and its delegate once for each signature
   const InspectResult model = with_context(format("Failed to load model {}", flags.text("graph")),
-                                           [&] { return invocation.inspect(settings.subject); });
+                                           [&] { return invocation.inspect(file_alone); });
   if (model.entries.empty()) fail(ErrorKind::unavailable, "{}", model.notices.back().message);
   out("INFO: Loaded model {}", flags.text("graph"));
   if (flags.is_on("list_signatures")) {
     list_signatures(model);
     return 0;
   }
+  refuse_profile_on_interpreter(flags, settings.subject, model);
   const ModelEntry& entry = model.entries.front();
   if (flags.has("signature_to_run_for") || model.entries.size() > 1) out("INFO: Using signature: {}", entry.name);
   std::optional<ScratchFolder> scratch;
