@@ -307,6 +307,6 @@ def test_an_external_delegate_gets_its_options_and_may_take_a_part(tool, tmp_pat
     for flag, words in (
         ("--require_full_delegation=true", "takes 1 of"),
         ("--use_gpu=true", "found both"),
-        (f"--output_filepath={library}", "overwrite"),
+        (f"--output_filepath={library}", "is read as the runtime"),
     ):
         assert words in tool(*flags, flag, code=1).stderr

@@ -35,6 +35,32 @@ void check_precision(const tflite::File& file, const Request& request) {
   }
 }
 
+void check_quantization(const tflite::File& file) {
+  for (const tflite::Graph& graph : file.graphs) {
+    for (const tflite::GraphTensor& tensor : graph.tensors) {
+      if (!tensor.quantization || tensor.shape.empty()) continue;
+      const int axis = tensor.quantization->axis;
+      if (axis >= 0 && axis < std::ssize(tensor.shape)) continue;
+      fail(ErrorKind::file,
+           "tensor '{}' has quantized_dimension {} but rank {}, which LiteRT refuses. Convert the model again, or "
+           "try --runtime onert",
+           tensor.name, axis, tensor.shape.size());
+    }
+  }
+}
+
+// LiteRT's kernel takes the state for int16 without looking, and writes past its end. Only tflite-micro has one for
+// int8.
+void check_svdf_state(const tflite::Graph& graph) {
+  constexpr std::size_t state_operand = 4;
+  for (const tflite::Operator& op : graph.operators) {
+    if (op.code != tflite::Op::svdf || op.inputs.size() <= state_operand) continue;
+    const std::int32_t state = op.inputs[state_operand];
+    if (state == tflite::no_tensor || graph.tensors[state].dtype != DType::int8) continue;
+    fail(ErrorKind::file, "an SVDF has a state of 8 bits, which crashes LiteRT's kernel. Quantise it to 16 bits");
+  }
+}
+
 // LiteRT finds tensors by name even where we give positions.
 void check_names(const tflite::Graph& graph, const std::vector<std::int32_t>& tensors,
                  const std::map<std::int32_t, std::string>& aliases) {
@@ -64,22 +90,13 @@ void check_request(const Request& request, const tflite::File& file) {
   check_precision(file, request);
 }
 
-void check_quantization(const tflite::File& file) {
-  for (const tflite::Graph& graph : file.graphs) {
-    for (const tflite::GraphTensor& tensor : graph.tensors) {
-      if (!tensor.quantization || tensor.shape.empty()) continue;
-      const int axis = tensor.quantization->axis;
-      if (axis >= 0 && axis < std::ssize(tensor.shape)) continue;
-      fail(ErrorKind::file,
-           "tensor '{}' has quantized_dimension {} but rank {}, which LiteRT refuses. Convert the model again, or "
-           "try --runtime onert",
-           tensor.name, axis, tensor.shape.size());
-    }
-  }
+void check_package_limits(const tflite::File& file) {
+  check_quantization(file);
+  std::ranges::for_each(file.graphs, check_svdf_state);
 }
 
 void check_file(const tflite::File& file, std::string_view signature_name) {
-  check_quantization(file);
+  check_package_limits(file);
   tflite::refuse_variable_tensors(file, "litert");
   const tflite::Signature& signature = file.signatures[file.signature_index(signature_name)];
   const tflite::Graph& graph = file.graphs[signature.graph];

@@ -41,18 +41,6 @@ void check_types(const std::vector<TensorInfo>& tensors, std::string_view role) 
   }
 }
 
-// LiteRT's kernel takes the state for int16 unseen, and writes past its end. Only tflite-micro has one for int8.
-void check_svdf_state(const tflite::Graph& graph) {
-  constexpr std::size_t state_operand = 4;
-  for (const tflite::Operator& op : graph.operators) {
-    if (op.code != tflite::Op::svdf || op.inputs.size() <= state_operand) continue;
-    const std::int32_t state = op.inputs[state_operand];
-    if (state == tflite::no_tensor || graph.tensors[state].dtype != DType::int8) continue;
-    fail(ErrorKind::file, "'{}' is an SVDF's state of 8 bits, which crashes LiteRT's kernel. Quantise it to 16 bits",
-         graph.tensors[state].name);
-  }
-}
-
 class TfLite final : public DriverRuntime {
  public:
   TfLite() : DriverRuntime(declaration(), "inferometer_tflite", "TfLite") {}
@@ -67,8 +55,7 @@ class TfLite final : public DriverRuntime {
   void check_model(const Model& model, const Entry& entry) const override {
     const Located located = locate(model, entry);
     with_context(model.file().string(), [&] {
-      litert::check_quantization(located.file);
-      std::ranges::for_each(located.file.graphs, check_svdf_state);
+      litert::check_package_limits(located.file);
       if (!located.file.external_weights.empty())
         fail(ErrorKind::file, "its weights lie in other files, which tflite does not read");
       check_types(entry.inputs, "input");

@@ -158,7 +158,7 @@ def test_models_that_litert_cannot_load(path):
     assert "quantized_dimension 3" in refusal("run", model.save(path))
     model = tflite_models.unary("NEG")
     model.input("x", "f4", [1])
-    assert "named 'x'" in refusal("run", model.save(path))
+    assert "named 'x'" in refusal("run", model.save(path), "--runtime", "litert")
 
 
 def test_library_takes_a_path_and_refuses_another_api(tmp_path, path):

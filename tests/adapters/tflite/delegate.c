@@ -67,7 +67,11 @@ struct Context {
 static int item(const Integers* list, int index) { return ((const int*)list)[1 + index]; }
 
 // The parameters begin with the delegate.
-static void* start(Context* context, const char* parameters, size_t size) { return *(Delegate* const*)parameters; }
+static void* start(Context* context, const char* parameters, size_t size) {
+  (void)context;
+  (void)size;
+  return *(Delegate* const*)parameters;
+}
 
 static int add(Context* context, Node* node) {
   Delegate* delegate = node->user_data;

@@ -100,7 +100,8 @@ def test_an_svdf_with_int8_state_is_refused(tmp_path):
     weights = [model.constant(np.ones((2, 2)), "i1", scale=1) for _ in range(2)]
     operands = [model.input("x", "i1", [1, 2], scale=1), *weights, -1, model.variable("state", "i1", [1, 4], scale=1)]
     model.op("SVDF", operands, model.output("y", "i1", [1, 2], scale=1), options("SVDF", rank=1))
-    assert "'state' is an SVDF's state of 8 bits" in refusal("run", model.save(tmp_path / "m.tflite"), *ON_TFLITE)
+    for flags in ((), ON_TFLITE):
+        assert "an SVDF has a state of 8 bits" in refusal("run", model.save(tmp_path / "m.tflite"), *flags)
 
 
 @pytest.mark.slow
