@@ -1,5 +1,6 @@
 #include "adapters/litert/limits.hpp"
 
+#include "adapters/litert/api.hpp"
 #include "core/errors.hpp"
 
 namespace inferometer::litert {
@@ -48,6 +49,18 @@ void check_quantization(const tflite::File& file) {
   }
 }
 
+// LiteRT's kernel takes the state for int16 without looking, and writes past its end. Only tflite-micro has one for
+// int8.
+void check_svdf_state(const tflite::Graph& graph) {
+  constexpr std::size_t state_operand = 4;
+  for (const tflite::Operator& op : graph.operators) {
+    if (op.code != tflite::Op::svdf || op.inputs.size() <= state_operand) continue;
+    const std::int32_t state = op.inputs[state_operand];
+    if (state == tflite::no_tensor || graph.tensors[state].dtype != DType::int8) continue;
+    fail(ErrorKind::file, "an SVDF has a state of 8 bits, which crashes LiteRT's kernel. Quantise it to 16 bits");
+  }
+}
+
 // LiteRT finds tensors by name even where we give positions.
 void check_names(const tflite::Graph& graph, const std::vector<std::int32_t>& tensors,
                  const std::map<std::int32_t, std::string>& aliases) {
@@ -56,8 +69,17 @@ void check_names(const tflite::Graph& graph, const std::vector<std::int32_t>& te
     const auto alias = aliases.find(tensor);
     const std::string_view name = alias != aliases.end() ? alias->second : graph.tensors[tensor].name;
     if (name.empty() || owners.try_emplace(name, tensor).first->second == tensor) continue;
-    fail(ErrorKind::file, "two inputs or two outputs are named '{}', and LiteRT cannot tell them apart. Rename one",
-         name);
+    fail(ErrorKind::file,
+         "two inputs or two outputs are named '{}', and litert cannot tell them apart. Use --runtime tflite", name);
+  }
+}
+
+void check_ranks(const tflite::Graph& graph, const std::vector<std::int32_t>& tensors) {
+  for (const std::int32_t index : tensors) {
+    const tflite::GraphTensor& tensor = graph.tensors[index];
+    if (tensor.shape.size() <= max_axes) continue;
+    fail(ErrorKind::file, "'{}' has {} axes, and litert's inputs and outputs have at most {}. Use --runtime tflite",
+         tensor.name, tensor.shape.size(), max_axes);
   }
 }
 
@@ -68,13 +90,20 @@ void check_request(const Request& request, const tflite::File& file) {
   check_precision(file, request);
 }
 
-void check_file(const tflite::File& file, std::string_view signature_name) {
-  tflite::refuse_variable_tensors(file);
+void check_package_limits(const tflite::File& file) {
   check_quantization(file);
+  std::ranges::for_each(file.graphs, check_svdf_state);
+}
+
+void check_file(const tflite::File& file, std::string_view signature_name) {
+  check_package_limits(file);
+  tflite::refuse_variable_tensors(file, "litert");
   const tflite::Signature& signature = file.signatures[file.signature_index(signature_name)];
   const tflite::Graph& graph = file.graphs[signature.graph];
   check_names(graph, graph.inputs, signature.input_names);
   check_names(graph, graph.outputs, signature.output_names);
+  check_ranks(graph, graph.inputs);
+  check_ranks(graph, graph.outputs);
 }
 
 }  // namespace inferometer::litert
