@@ -45,6 +45,11 @@ def _find(name: str, runtimes: Sequence[Runtime]) -> Runtime:
     for runtime in runtimes:
         if runtime.name == name:
             return runtime
+    if name == "python":
+        raise InstallError(
+            "it is your own Python, and has no package. Name one that has your imports with --library. "
+            "For one that has PyTorch, install pytorch"
+        )
     raise InstallError(f"it has no package. These have: {', '.join(runtime.name for runtime in runtimes)}")
 
 

@@ -8,6 +8,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from inferometer.install.environments import make_environment
 from inferometer.install.plugins import PluginBuild, find_compiler
 from inferometer.install.progress import format_size, say
 from inferometer.install.records import Runtime, Wheel
@@ -20,7 +21,9 @@ def install(runtime: Runtime, runtimes_folder: Path, prefix: Path) -> None:
     """`prefix` holds inferometer's own lib/, include/ and share/."""
     root = runtimes_folder / runtime.name
     wheels = [choose_wheel(package) for package in runtime.packages]
-    release = ", ".join(f"{wheel.project} {wheel.version}" for wheel in wheels)
+    pins = [(wheel.project, wheel.version) for wheel in wheels]
+    pins += runtime.environment.pins if runtime.environment else ()
+    release = ", ".join(f"{name} {version}" for name, version in pins)
     plugin = PluginBuild(runtime.name, runtime.plugin, root, prefix) if runtime.plugin else None
 
     # Nothing is written in this case, so a read-only home will do.
@@ -63,6 +66,9 @@ def _locked(root: Path) -> Iterator[None]:
 
 def _replace_files(runtime: Runtime, wheels: list[Wheel], root: Path, scratch: Path) -> None:
     new = scratch / "new"
+    if runtime.environment:
+        with scratch_folder(scratch / "download") as folder:
+            make_environment(runtime.environment, new, root, folder)
     for package, wheel in zip(runtime.packages, wheels, strict=True):
         with scratch_folder(scratch / "download") as folder:
             unpack(download(wheel, folder, runtime.name), package, new, runtime.name)
@@ -84,11 +90,16 @@ def _is_unpacked(runtime: Runtime, wheels: list[Wheel], root: Path) -> bool:
 
 
 def _recipe(runtime: Runtime, wheels: list[Wheel]) -> list[dict[str, object]]:
-    return [
+    recipe: list[dict[str, object]] = [
         {"wheel": wheel.filename, "sha256": wheel.sha256, "files": [*package.files, *package.files_if_present]}
         for package, wheel in zip(runtime.packages, wheels, strict=True)
     ]
+    if runtime.environment:
+        recipe.append({"channel": runtime.environment.channel, "pins": dict(runtime.environment.pins)})
+    return recipe
 
 
 def _file_sizes(folder: Path) -> dict[str, int]:
-    return {str(path.relative_to(folder)): path.stat().st_size for path in sorted(folder.rglob("*")) if path.is_file()}
+    """Leaves out links, and the cached code that Python may write again."""
+    files = (path for path in sorted(folder.rglob("*")) if path.is_file() and not path.is_symlink())
+    return {str(path.relative_to(folder)): path.stat().st_size for path in files if path.parent.name != "__pycache__"}

@@ -1,7 +1,7 @@
 """The table of each runtime's packages, with the pinned wheels and needed files of the native ones."""
 
 from inferometer.install.python_packages import MNN, NCNN, TFLITE
-from inferometer.install.records import Package, Plugin, Runtime, Wheel
+from inferometer.install.records import Environment, Package, Plugin, Runtime, Wheel
 
 ONNXRUNTIME = Package(
     wheels=(
@@ -196,6 +196,30 @@ EXECUTORCH = Package(
     ),
 )
 
+RATTLER = Package(
+    wheels=(
+        Wheel(
+            "py_rattler-0.30.0-cp310-abi3-manylinux2014_x86_64.manylinux_2_17_x86_64.whl",
+            26_713_077,
+            "01f325df4a174af9f7ebdc286f2c8dcda71f9719d2c3a96c8d6768aa76714a6d",
+        ),
+        Wheel(
+            "py_rattler-0.30.0-cp310-abi3-manylinux_2_28_aarch64.whl",
+            28_577_695,
+            "30b3a85d4b722cf4337834ccc6d614484de10ae95cb84e00582531f09147ed0a",
+        ),
+    ),
+    files=("rattler/*",),
+)
+
+# PyPI's torch is a CUDA build of several GB. Loading an exported program imports the serializer, and with it SymPy.
+PYTORCH = Environment(
+    pins=(("pytorch-cpu", "2.14.1"), ("python", "3.13.16"), ("numpy", "2.5.4")),
+    imports=("numpy", "torch._export.serde.serialize"),
+    size=2_500_000_000,
+    rattler=RATTLER,
+)
+
 RUNTIMES = (
     Runtime("onnxruntime", (ONNXRUNTIME,)),
     Runtime("litert", (LITERT,)),
@@ -209,4 +233,5 @@ RUNTIMES = (
     Runtime("tflite", (TFLITE,)),
     Runtime("ncnn", (NCNN,)),
     Runtime("mnn", (MNN,)),
+    Runtime("pytorch", (), environment=PYTORCH),
 )

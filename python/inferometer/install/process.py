@@ -1,4 +1,4 @@
-"""Runs pip and the compiler."""
+"""Runs pip, the compiler and other tools."""
 
 import contextlib
 import os

@@ -75,7 +75,23 @@ class Plugin:
 
 
 @dataclass(frozen=True)
+class Environment:
+    """A conda environment with a Python of its own, for a runtime that has no suitable wheel."""
+
+    pins: tuple[tuple[str, str], ...]
+    """Each package's name and version. What they depend on is chosen at the time of the install."""
+    imports: tuple[str, ...]
+    """The modules that must load in it."""
+    size: int
+    """The room that making it takes."""
+    rattler: Package
+    """The library that makes it, which is not kept."""
+    channel: str = "conda-forge"
+
+
+@dataclass(frozen=True)
 class Runtime:
     name: str
     packages: tuple[Package, ...]
     plugin: Plugin | None = None
+    environment: Environment | None = None
