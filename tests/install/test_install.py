@@ -20,7 +20,7 @@ import pytest
 from inferometer.install import wheels
 from inferometer.install.packages import RUNTIMES
 from inferometer.install.records import InstallError, Package, Runtime, Wheel
-from support import ROOT, cli, runtimes
+from support import ROOT, cli, file_runtimes
 
 MACHINE = platform.machine()
 LIBRARY = os.urandom(600_000)
@@ -233,12 +233,39 @@ def test_a_download_that_cannot_fit_on_the_disk_is_not_started(site):
 
 
 def test_the_table_and_the_manual_name_every_runtime():
-    assert sorted(runtime.name for runtime in RUNTIMES) == sorted(runtimes())
+    assert sorted(runtime.name for runtime in RUNTIMES) == sorted(file_runtimes())
     manual = (ROOT / "docs/installing-runtimes.md").read_text()
     for runtime in RUNTIMES:
         (row,) = (line for line in manual.splitlines() if line.startswith(f"| `{runtime.name}` |"))
         for wheel in (wheel for package in runtime.packages for wheel in package.wheels):
             assert f"`{wheel.project}` {wheel.version}" in row
+        for name, version in runtime.environment.pins if runtime.environment else ():
+            assert f"`{name}` {version}" in row
+
+
+def test_the_users_own_python_has_nothing_to_install(site):
+    stderr = cli("runtimes", "install", "python", env={"INFEROMETER_HOME": site.home}, code=2).stderr
+    assert "it is your own Python" in stderr
+    assert not site.home.exists()
+
+
+def imported_package(*minors):
+    names = (
+        f"toy-1.0-cp3{minor}-cp3{minor}-manylinux2014_{each}.whl" for minor in minors for each in ("mips", MACHINE)
+    )
+    return Package(tuple(Wheel(name, 1, "") for name in names), (), is_imported=True)
+
+
+def test_an_imported_package_is_chosen_for_this_python():
+    minor = sys.version_info.minor
+    package = imported_package(minor - 1, minor, minor + 1)
+    assert wheels.choose_wheel(package).filename == f"toy-1.0-cp3{minor}-cp3{minor}-manylinux2014_{MACHINE}.whl"
+    assert wheels.choose_wheel(dataclasses.replace(package, is_imported=False)).abi == f"cp3{minor - 1}"
+
+
+def test_an_imported_package_for_other_pythons_is_a_clear_error():
+    with pytest.raises(InstallError, match=rf"Python 3\.7 to 3\.8, but this is 3\.{sys.version_info.minor}.*--library"):
+        wheels.choose_wheel(imported_package(7, 8))
 
 
 def test_the_program_runs_the_installer_and_reports_its_failure(site, tmp_path):
