@@ -3,6 +3,7 @@
 #include <array>
 
 #include "core/errors.hpp"
+#include "models/torch_archive.hpp"
 
 namespace inferometer {
 namespace {
@@ -15,13 +16,26 @@ struct Lookalike {
 constexpr std::string_view pickle =
     "this is a Python pickle, such as a training checkpoint, not a model. Export the network for inference";
 
+constexpr std::string_view checkpoint =
+    "this is a pickled PyTorch checkpoint, from torch.save. Loading one can run any code, so it is never loaded. Build "
+    "the module in a Python file and name it as FILE.py:NAME, or export it with torch.export.save";
+
+/// Before PyTorch 1.6, torch.save began with a pickle of this number.
+constexpr std::string_view checkpoint_magic = "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
+
+/// An archive that is cut short is an error here, as no format can recognise it.
+bool is_checkpoint(Bytes bytes) {
+  if (has_magic(bytes, 0, "PK\3\4")) return TorchArchive(bytes).is_checkpoint();
+  return has_magic(bytes, 0, "\x80") && as_text(bytes).substr(0, 32).find(checkpoint_magic) != std::string_view::npos;
+}
+
 constexpr std::array<Lookalike, 14> lookalikes{{
     {"version https://git-lfs", "this is a Git LFS pointer, not the model. Run `git lfs pull` to fetch the file"},
     {"\x80\x02", pickle},
     {"\x80\x03", pickle},
     {"\x80\x04", pickle},
     {"\x80\x05", pickle},
-    {"PK\x03\x04", "this is a zip archive, such as a PyTorch or Keras file, not a model. Unpack or export it"},
+    {"PK\x03\x04", "this is a zip archive, such as a Keras file, not a model. Unpack or export it"},
     {"\x1f\x8b", "this is a gzip archive, not a model. Unpack it first"},
     {"\x89HDF", "this is an HDF5 file, such as a Keras model, which is not supported. Convert it to TFLite or ONNX"},
     {"\x93NUMPY", "this is a NumPy array, not a model. Data is given with --input"},
@@ -41,6 +55,7 @@ bool has_sibling(fs::path path, std::string_view extension) {
 
 void refuse_foreign(const ModelSource& source) {
   if (source.bytes.empty()) fail(ErrorKind::file, "this is a folder; expected a model file. Name the file inside it");
+  if (is_checkpoint(source.bytes)) fail(ErrorKind::file, "{}", checkpoint);
   for (const Lookalike& each : lookalikes) {
     if (trim(as_text(source.bytes).substr(0, 256)).starts_with(each.magic)) fail(ErrorKind::file, "{}", each.verdict);
   }
