@@ -5,15 +5,17 @@ import dataclasses
 import functools
 import inspect
 import weakref
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import torch
 
 from inferometer_call import Call, describe_parameters, read_parameters
-from inferometer_driver import Array, Driver, ReadBack, Refusal, Request
+from inferometer_driver import Array, Driver, ReadBack, Refusal, Request, TensorInfo
+from inferometer_torch_state import Snapshot, copy_of, is_same
 
 PRECISIONS = {torch.float32: "f32", torch.float16: "f16", torch.bfloat16: "bf16"}
+NUMBER_TYPES = {"int": "int64", "float": "float64", "bool": "bool"}
 
 
 def open_device(request: Request) -> Any:
@@ -41,113 +43,182 @@ def float_type_of(tensors: Iterable[Any]) -> Any:
     return max(counts, key=counts.__getitem__, default=None)
 
 
-def numpy_name(dtype: Any) -> str:
-    """NumPy lacks bfloat16, so such an input is given as float32, and converted outside the clock."""
-    return "float32" if dtype == torch.bfloat16 else str(dtype).removeprefix("torch.")
+def in_numpy(info: TensorInfo) -> TensorInfo:
+    """NumPy lacks bfloat16 and float8, so such a tensor crosses as float32, and is converted outside the clock."""
+    return dataclasses.replace(info, dtype="float32") if info.dtype.startswith(("bfloat", "float8")) else info
 
 
-def _same(first: Any, second: Any) -> bool:
-    alike = first.shape == second.shape and first.dtype == second.dtype
-    return alike and bool(((first == second) | ((first != first) & (second != second))).all())
+def refuse_training_mode(operator: str, arguments: Mapping[str, object]) -> None:
+    """Tracing and exporting fix the mode in the graph. `arguments` are by name, with None for what is not known."""
+    trains = arguments.get("train", arguments.get("training")) is True
+    chance = arguments.get("dropout_p") or (trains and (arguments.get("p") or arguments.get("dropout")))
+    learns = (trains or arguments.get("use_input_stats") is True) and arguments.get("running_mean") is not None
+    if learns or (isinstance(chance, float) and chance > 0):
+        raise Refusal(
+            "usage",
+            f"the model was traced or exported in training mode, which its {operator} keeps, so its outputs are not "
+            "those of inference. Call `model.eval()` first, and save it again",
+        )
+
+
+_inference_modes: list[Any] = []
+
+
+def _enter_inference_mode() -> None:
+    """The mode belongs to a thread, and stays on, so that entering it is not timed. Freeing the object would end it."""
+    if not torch.is_inference_mode_enabled():
+        _inference_modes.append(torch.inference_mode())
+        _inference_modes[-1].__enter__()
 
 
 class TorchDriver(Driver):
-    """A subclass loads the model, and then sets `call`, `input_types` and, if it has one, `module`."""
+    """A subclass loads the model, and then calls `take_inputs`."""
 
     version = str(torch.__version__)
     channels_first = True
-    call: Call
+    copies_inputs = True
     input_types: Sequence[Any]
-    """For each input, the type to convert it to, or None."""
-    module: Any = None
+    """For each input, the torch type to convert it to, or None for a Python number or a list of strings."""
     float_type: Any = None
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         torch.set_num_threads(request.threads)
         self.device = open_device(request)
-        self._first_buffers: dict[str, Any] = {}
         if request.device == "cuda":
             self.wait = functools.partial(torch.cuda.synchronize, self.device)
-        self._mode: Any = None
 
     @classmethod
     def usable_devices(cls) -> Sequence[str]:
         return ("cpu", "cuda") if torch.cuda.is_available() else ("cpu",)
 
-    def adopt(self, request: Request, module: Any, parameters: Sequence[inspect.Parameter]) -> None:
-        """Sets everything up for a module that cannot describe its inputs."""
-        self.module = module.eval().to(self.device)
-        self.float_type = float_type_of(module.parameters())
-        self.parameters = describe_parameters(parameters)
-        self.inputs, self.input_types = [], []
-        for each in request.inputs or ():
-            dtype = (self.float_type or torch.float32) if "float" in each.dtype else None
-            self.inputs.append(dataclasses.replace(each, dtype=numpy_name(dtype)) if dtype else each)
-            self.input_types.append(dtype)
-        self.call = Call(module, parameters, [each.name for each in self.inputs])
-        # Only a trial, which has no outputs described, looks for state; other processes are told.
-        if request.keeps_state or request.outputs is None:
-            self.remember_state()
+    def take_inputs(self, inputs: Sequence[TensorInfo]) -> None:
+        self.inputs = [in_numpy(each) for each in inputs]
+        self.input_types = [getattr(torch, each.dtype, None) for each in inputs]
 
-    def remember_state(self) -> None:
-        self._first_buffers = {name: each.detach().clone() for name, each in self.module.named_buffers()}
+    def set_argument(self, index: int, value: Any) -> None:
+        raise NotImplementedError
+
+    def bind(self) -> Callable[[], object]:
+        """The call to time, on the arguments that were set."""
+        raise NotImplementedError
 
     def write_input(self, index: int, array: Array) -> None:
-        # The mode belongs to a thread, and stays on, so that entering it is not timed.
-        if self._mode is None:
-            self._mode = torch.inference_mode()
-            self._mode.__enter__()
-        if array.dtype == object:
-            self.call.set(index, array.tolist())
-        else:
-            self.call.set(index, torch.from_numpy(array).to(self.device, self.input_types[index]))
+        _enter_inference_mode()
+        dtype = self.input_types[index]
+        self.set_argument(index, torch.tensor(array, dtype=dtype, device=self.device) if dtype else array.tolist())
         if self.wait:
             self.wait()
 
     @property
     def run(self) -> Callable[[], object]:
-        return self.call.bound()
-
-    def keeps_state(self) -> bool:
-        now = dict(self.module.named_buffers()) if self._first_buffers else {}
-        return any(name not in now or not _same(now[name], first) for name, first in self._first_buffers.items())
-
-    def reset_state(self) -> bool:
-        for name, first in self._first_buffers.items():
-            owner, _, own_name = name.rpartition(".")
-            setattr(functools.reduce(getattr, owner.split(".") if owner else [], self.module), own_name, first.clone())
-        return bool(self._first_buffers)
+        _enter_inference_mode()
+        return self.bind()
 
     def read_back(self) -> ReadBack:
         return ReadBack(threads=torch.get_num_threads(), precision=PRECISIONS.get(self.float_type))
 
 
+class ModuleDriver(TorchDriver):
+    """Runs a module, which cannot describe its inputs, and whose state only a run shows."""
+
+    def adopt(self, request: Request, module: Any, method: str = "forward") -> None:
+        self._module = module.eval().to(self.device)
+        self.float_type = float_type_of(module.parameters()) or float_type_of(module.buffers())
+        parameters = _parameters_of(module, method)
+        self.parameters = describe_parameters(parameters)
+        self._call = Call(
+            module if method == "forward" else getattr(module, method),
+            parameters,
+            [each.name for each in request.inputs or ()],
+        )
+        annotations = {each.name: getattr(each.annotation, "__name__", str(each.annotation)) for each in parameters}
+        numbers = {name: NUMBER_TYPES[kind] for name, kind in annotations.items() if kind in NUMBER_TYPES}
+        self.take_inputs([self._typed(each, numbers.get(each.name)) for each in request.inputs or ()])
+        self.input_types = [
+            None if each.name in numbers else dtype
+            for each, dtype in zip(request.inputs or (), self.input_types, strict=True)
+        ]
+        # Only a trial, which has no outputs described, looks for state; other processes are told.
+        self._is_trial = request.outputs is None
+        self._first = Snapshot(module) if request.keeps_state or self._is_trial else None
+        self._trial_arguments: dict[int, Any] = {}
+
+    def set_argument(self, index: int, value: Any) -> None:
+        if self._is_trial:
+            self._trial_arguments[index] = copy_of(value)
+        self._call.set(index, value)
+
+    def bind(self) -> Callable[[], object]:
+        return self._call.bound()
+
+    def _run_trial_again(self) -> object:
+        for index, value in self._trial_arguments.items():
+            self._call.set(index, copy_of(value))
+        return copy_of(self.run())
+
+    def _typed(self, info: TensorInfo, number_type: str | None) -> TensorInfo:
+        if number_type:
+            return TensorInfo(info.name, number_type, ())
+        if "float" not in info.dtype:
+            return info
+        return dataclasses.replace(info, dtype=str(self.float_type or torch.float32).removeprefix("torch."))
+
+    def keeps_state(self) -> bool:
+        if self._first is None or not self._first.changes():
+            return False
+        if self._first.was_changed_in_place():
+            return True
+        # A value that the first run only sets up, such as a table of positions, is a cache. Resetting it would put the
+        # making of it into every run's time.
+        self._first.restore()
+        outputs = self._run_trial_again()
+        after_one_run = Snapshot(self._module)
+        return not is_same(outputs, self._run_trial_again()) or bool(after_one_run.changes())
+
+    def reset_state(self) -> bool:
+        if self._first:
+            self._first.restore()
+        return self._first is not None
+
+
 _in_use: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
-class UserModule(TorchDriver):
+class UserModule(ModuleDriver):
     version = f"torch {torch.__version__}"
 
     def __init__(self, request: Request, module: Any) -> None:
         super().__init__(request)
-        # Instances share a module, as a server's threads do, unless it keeps state.
+        # Instances share a module, as a server's threads do. If it keeps state, they share only its parameters.
         if request.keeps_state and module in _in_use:
-            module = copy.deepcopy(module)
+            module = copy.deepcopy(module, {id(each): each for each in module.parameters()})
         _in_use.add(module)
-        self.adopt(request, module, forward_parameters(module))
+        self.adopt(request, module)
 
 
-def forward_parameters(module: Any) -> list[inspect.Parameter]:
-    if not isinstance(module, torch.jit.ScriptModule):
-        # What torch.compile returns takes any arguments, and passes them on.
-        return read_parameters(getattr(module, "_orig_mod", module).forward)
-    return script_parameters(module.forward)
-
-
-def script_parameters(method: Any) -> list[inspect.Parameter]:
-    kind, empty = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.empty
+def _parameters_of(module: Any, name: str) -> list[inspect.Parameter]:
+    # What torch.compile returns takes any arguments, and passes them on.
+    method = getattr(getattr(module, "_orig_mod", module), name)
+    if not isinstance(method, torch.ScriptMethod):
+        return read_parameters(method)
+    _check_traced_mode(method)
     return [
-        inspect.Parameter(each.name.replace(".", "_"), kind, default=None if each.has_default_value() else empty)
+        inspect.Parameter(
+            each.name.replace(".", "_"),
+            inspect.Parameter.KEYWORD_ONLY if each.kwarg_only else inspect.Parameter.POSITIONAL_OR_KEYWORD,
+            default=None if each.has_default_value() else inspect.Parameter.empty,
+            annotation=str(each.type),
+        )
         for each in method.schema.arguments[1:]
     ]
+
+
+def _check_traced_mode(method: Any) -> None:
+    """A trace has the mode as a constant. A script reads it from its module, so `eval` reaches it."""
+    graph = method.inlined_graph  # Its nodes live only as long as it does.
+    for node in graph.nodes():
+        if node.kind().startswith("aten::") and ("train" in node.schema() or "dropout_p" in node.schema()):
+            names = [each.name for each in torch._C.parse_schema(node.schema()).arguments]
+            values = [each.toIValue() if each.node().kind() == "prim::Constant" else each for each in node.inputs()]
+            refuse_training_mode(node.kind(), dict(zip(names, values, strict=False)))
