@@ -230,14 +230,30 @@ class Reader {
     for (const Json& each : kind == Json::Kind::list ? argument.items() : argument.fields()) collect(each, ids);
   }
 
+  /// An autocast block is a subgraph, whose results may be f32 again.
+  void note_types_within(const Json& argument, std::span<const ValueFlow::Id> outputs) {
+    const Json* subgraph = argument.find("as_graph");
+    if (subgraph == nullptr) return;
+    std::set<std::optional<DType>> types;
+    for (const Json& tensor : (*subgraph)["graph"]["tensor_values"].fields()) types.insert(dtype_of(tensor));
+    for (const std::optional<DType> type : types) {
+      const ValueFlow::Id inner = flow_.add_tensor();
+      flow_.note_type(inner, type);
+      flow_.connect({&inner, 1}, outputs);
+    }
+  }
+
   void connect(const Json& node) {
     static const std::set<std::string> read_sizes{"sym_size", "sym_numel", "sym_stride"};
     static const std::set<std::string> make_sizes{"nonzero",  "nonzero_numpy", "argwhere",          "masked_select",
                                                   "_unique2", "unique_dim",    "unique_consecutive"};
     std::vector<ValueFlow::Id> inputs;
     std::vector<ValueFlow::Id> outputs;
-    for (const Json& input : node["inputs"].items()) collect(input["arg"], inputs);
     collect(node["outputs"], outputs);
+    for (const Json& input : node["inputs"].items()) {
+      collect(input["arg"], inputs);
+      note_types_within(input["arg"], outputs);
+    }
     // A target reads as "torch.ops.aten.add.Tensor".
     const std::vector<std::string> path = split(node["target"].text(), '.');
     const std::string name = path.size() > 3 ? path[3] : "";

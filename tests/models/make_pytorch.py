@@ -44,8 +44,8 @@ class RunningSum(torch.nn.Module):
 
     def forward(self, x):
         with torch.no_grad():
-            self.total[:1].add_(x)
-        return self.total[:1] * 2
+            total = self.total[:1].add_(x)
+        return total * 2
 
 
 class Nested(torch.nn.Module):
@@ -63,8 +63,8 @@ class Nested(torch.nn.Module):
 class Branching(torch.nn.Module):
     """Exporting takes one branch, and leaves a guard."""
 
-    def forward(self, x):
-        return x + 1 if x.shape[1] % 3 == 0 else x - 1
+    def forward(self, *xs):
+        return xs[0] + 1 if xs[0].shape[1] % 3 == 0 else xs[0] - 1
 
 
 class Scripted(torch.nn.Module):
@@ -128,7 +128,7 @@ def main():
     arguments = (torch.ones(4, 2), Pair(torch.ones(8), torch.ones(1)), 3)
     sizes = ({0: rows}, Pair({0: 2 * rows}, None), None, {"ids": {0: 2 * rows}})
     save("nested", export(Nested(), arguments, {"extra": {"ids": torch.arange(8)}}, dynamic_shapes=sizes))
-    save("branching", export(Branching(), (torch.ones(1, 6),), dynamic_shapes=({1: Dim.AUTO},)))
+    save("branching", export(Branching(), (torch.ones(1, 6),), dynamic_shapes=(({1: Dim.AUTO},),)))
     save("training", export(torch.nn.Dropout(), (x,)))
 
     save_script("tiny_traced", torch.jit.trace(tiny_network(), x))

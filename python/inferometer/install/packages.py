@@ -212,10 +212,10 @@ RATTLER = Package(
     files=("rattler/*",),
 )
 
-# PyPI's torch is a CUDA build of several GB. Loading an exported program imports the serializer, and with it SymPy.
+# PyPI's torch is a CUDA build of several GB. The imports are those that loading an exported program needs.
 PYTORCH = Environment(
     pins=(("pytorch-cpu", "2.14.1"), ("python", "3.13.16"), ("numpy", "2.5.4")),
-    imports=("numpy", "torch._export.serde.serialize"),
+    imports=("numpy", "torch._export.serde.serialize", "torch.export._trace"),
     size=2_500_000_000,
     rattler=RATTLER,
 )

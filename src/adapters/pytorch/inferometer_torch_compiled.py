@@ -4,6 +4,8 @@ import functools
 import json
 import os
 import platform
+import tempfile
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -15,6 +17,8 @@ from inferometer_torch_archive import COMPILED, Archive
 from inferometer_torch_guards import keys_of
 from inferometer_torch_source import fixed_thread_counts, read_inputs, stored_bytes, writes_stored_tensor
 from inferometer_torch_state import copy_of, is_same
+
+_changing_tmpdir = threading.Lock()
 
 
 def _leaf_names(tree: Mapping[str, Any], path: str = "") -> Iterator[str]:
@@ -43,9 +47,26 @@ def _check_fit(request: Request, metadata: Mapping[str, str], source: str) -> No
         )
 
 
+def _open_package(request: Request, model: str) -> Any:
+    """The loader unpacks into TMPDIR, and cleans up only when it is freed, which a worker that is killed never does."""
+    load = functools.partial(torch._C._aoti.AOTIModelPackageLoader, str(request.model), model, False, 1)
+    if request.device == "cuda":  # Its kernels are read from there when they first run.
+        return load(request.device_index)
+    with _changing_tmpdir, tempfile.TemporaryDirectory() as folder:
+        os.environ["TMPDIR"] = folder
+        try:
+            return load(-1)
+        finally:
+            os.environ["TMPDIR"] = tempfile.gettempdir()
+
+
 class Compiled(TorchDriver):
-    def __init__(self, request: Request, archive: Archive) -> None:
+    def __init__(self, request: Request) -> None:
         super().__init__(request)
+        with Archive(request.model) as archive:
+            self._load(request, archive)
+
+    def _load(self, request: Request, archive: Archive) -> None:
         models = archive.compiled_models()
         model = request.entry or ("model" if "model" in models else models[0])
         if model not in models:
@@ -60,9 +81,8 @@ class Compiled(TorchDriver):
 
         # Unchecked, the code reads any tensor as if it had the type and shape that it was compiled for.
         os.environ["AOTI_RUNTIME_CHECK_INPUTS"] = "1"
-        index = request.device_index if request.device == "cuda" else -1
         try:
-            self._loader = torch._C._aoti.AOTIModelPackageLoader(str(request.model), model, False, 1, index)
+            self._loader = _open_package(request, model)
         except RuntimeError as error:
             raise Refusal(
                 "file",

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
+import torch.export._trace  # Loading would import it later, and that would count as the model's time and memory.
 from torch._export.serde import schema, serialize
 from torch._export.utils import _check_input_constraints_for_graph
 from torch.utils import _pytree as pytree
@@ -58,8 +59,12 @@ def _deserialize(archive: Archive, name: str, fields: Any, device: Any) -> Any:
 
 
 class Exported(TorchDriver):
-    def __init__(self, request: Request, archive: Archive) -> None:
+    def __init__(self, request: Request) -> None:
         super().__init__(request)
+        with Archive(request.model) as archive:
+            self._load(request, archive)
+
+    def _load(self, request: Request, archive: Archive) -> None:
         try:
             fields = json.loads(archive.program_text(request.entry))
             self._guards = Guards(fields)
@@ -68,10 +73,10 @@ class Exported(TorchDriver):
         except (Refusal, MemoryError):
             raise
         except Exception as error:  # PyTorch raises many kinds, and wraps them in one that prints the whole node.
-            cause = error.__cause__ or error
+            reason = str(error.__cause__ or error).strip().removesuffix(".")[:600]
             raise Refusal(
                 "file",
-                f"{request.model}: PyTorch {self.version} cannot load it: {str(cause).strip()[:600]}. If it is from "
+                f"{request.model}: PyTorch {self.version} cannot load it: {reason}. If it is from "
                 "another release, name that Python with --library; if it has custom operators, load it in a file that "
                 "imports them, and name that as FILE.py:NAME",
             ) from None

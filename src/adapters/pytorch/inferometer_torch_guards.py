@@ -1,6 +1,7 @@
 """The formulas in an exported program: its sizes, and the guards that an input's shape must meet."""
 
 import ast
+import collections
 import json
 import math
 import re
@@ -85,8 +86,13 @@ class Guards:
     def first_unmet(self, arguments: Sequence[Any]) -> str | None:
         """Takes the flat arguments. A guard that cannot be worked out counts as unmet."""
         positional, keywords = _nest(self._tree, self._tuples, iter(arguments)).values()
-        named = {"args": positional, "kwargs": keywords, "flat_args": arguments}
-        named |= dict(zip(self._names, positional.values(), strict=False)) | keywords
+        by_name = dict(zip(self._names, positional.values(), strict=False))
+        # A name that is no parameter's is that of **kwargs, and the items of *args are named as args_0 is.
+        named: dict[str, Any] = collections.defaultdict(lambda: keywords, flat_args=arguments)
+        for name, value in by_name.items():
+            if (item := re.fullmatch(r"(\w+)_(\d+)", name)) and item[1] != "flat_args":
+                named.setdefault(item[1], {})[int(item[2])] = value
+        named |= by_name | keywords
         return next((guard for guard in self._guards if not self._holds(guard, named)), None)
 
     @staticmethod

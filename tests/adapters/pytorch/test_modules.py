@@ -61,4 +61,4 @@ def test_buffers_and_attributes_are_state(tmp_path, library, state, instances):
 def test_a_module_agrees_with_its_onnx_file_unless_a_weight_differs(tmp_path, library, name, code):
     onnx = onnx_models.tiny(tmp_path / "tiny.onnx")
     record = result("compare", f"{FILE}:{name}@library={library[1]}", onnx, "--runs", "2", code=code)
-    assert record["entries"][1]["agreement"]["verdict"] == ("different" if code else "same")
+    assert record["entries"][1]["agreement"]["verdict"] == ("differ" if code else "agree")

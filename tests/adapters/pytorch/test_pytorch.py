@@ -111,7 +111,7 @@ def test_a_shape_that_would_take_another_branch_is_refused():
     with Driver() as driver:
         session = driver.open(MODELS / "branching.pt2")
         np.testing.assert_array_equal(session.infer(np.zeros((1, 9), "f4")), np.ones((1, 9)))
-        with pytest.raises(SessionError, match=r"^usage: .*x \[1, 7\].*% 3"):
+        with pytest.raises(SessionError, match=r"^usage: .*xs_0 \[1, 7\].*% 3"):
             session.infer(np.zeros((1, 7), "f4"))
 
 
@@ -138,7 +138,7 @@ def test_state_is_reset_or_kept(tmp_path, name):
 
 def test_torchscript_takes_its_inputs_from_the_other_subject(tmp_path):
     record = result("compare", onnx_models.tiny(tmp_path / "tiny.onnx"), MODELS / "tiny_traced.pt", "--runs", "2")
-    assert record["entries"][1]["agreement"]["verdict"] == "same"
+    assert record["entries"][1]["agreement"]["verdict"] == "agree"
 
 
 @pytest.mark.slow
@@ -161,10 +161,12 @@ def test_compiled_packages(tmp_path):
     environment = {**os.environ, "PYTHONPATH": ROOT / "tests/models", "TORCHINDUCTOR_CACHE_DIR": tmp_path / "cache"}
     subprocess.run([runtimes()["pytorch"]["library"], "-B", "-c", COMPILE, tmp_path], env=environment, check=True)
     two, x, image = tmp_path / "two.pt2", network.example_input(3), np.arange(24).reshape(1, 2, 3, 4)
-    outputs, record = infer(tmp_path, two, {"0": x, "image": image}, "--threads", "2")
+    (scratch := tmp_path / "scratch").mkdir()
+    outputs, record = infer(tmp_path, two, {"0": x, "image": image}, "--threads", "2", env={"TMPDIR": scratch})
+    assert not list(scratch.rglob("*.so"))
     np.testing.assert_allclose(outputs["y"], network.evaluate(x), atol=1e-5)
     np.testing.assert_array_equal(outputs["twice"], 2 * image)
     assert record["subject"]["state"] is None
     assert "a size of 2 to 8; found 9" in refusal("run", two, "--threads", "2", "--shape", "0=9x16")
     assert "compiled for 2 threads, not 1" in refusal("run", two)
-    assert "state" in refusal("run", tmp_path / "sum.pt2", *QUICK)
+    assert "cannot reset it" in refusal("run", tmp_path / "sum.pt2", *QUICK)

@@ -1,28 +1,11 @@
-"""The driver of the pytorch runtime, which chooses a class by what the file holds."""
+"""Runs a module of torch.jit.save."""
 
 import warnings
 
 import torch
 
-from inferometer_driver import Driver, Refusal, Request
-from inferometer_torch import ModuleDriver, TorchDriver
-
-
-class PyTorch(TorchDriver):
-    def __new__(cls, request: Request) -> Driver:  # type: ignore[misc]
-        if request.format == "torchscript":
-            return TorchScript(request)
-        # The imports wait until here, since an exported program needs far more of PyTorch than the others.
-        from inferometer_torch_archive import Archive
-
-        with Archive(request.model) as archive:
-            if archive.compiled_models():
-                from inferometer_torch_compiled import Compiled
-
-                return Compiled(request, archive)
-            from inferometer_torch_exported import Exported
-
-            return Exported(request, archive)
+from inferometer_driver import Refusal, Request
+from inferometer_torch import ModuleDriver
 
 
 class TorchScript(ModuleDriver):
