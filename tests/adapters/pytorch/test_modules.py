@@ -57,8 +57,10 @@ def test_buffers_and_attributes_are_state(tmp_path, library, state, instances):
     assert result("run", f"{FILE}:running_sum", *QUICK, *data, *options, *library)["subject"]["state"] == state
 
 
-@pytest.mark.parametrize(("name", "code"), [("model", 0), pytest.param("changed", 1, marks=pytest.mark.slow)])
-def test_a_module_agrees_with_its_onnx_file_unless_a_weight_differs(tmp_path, library, name, code):
+@pytest.mark.parametrize(
+    ("name", "verdict"), [("model", "agree"), pytest.param("changed", "differ", marks=pytest.mark.slow)]
+)
+def test_a_module_agrees_with_its_onnx_file_unless_a_weight_differs(tmp_path, library, name, verdict):
     onnx = onnx_models.tiny(tmp_path / "tiny.onnx")
-    record = result("compare", f"{FILE}:{name}@library={library[1]}", onnx, "--runs", "2", code=code)
-    assert record["entries"][1]["agreement"]["verdict"] == ("differ" if code else "agree")
+    record = result("compare", f"{FILE}:{name}@library={library[1]}", onnx, "--runs", "2")
+    assert record["entries"][1]["agreement"]["verdict"] == verdict
