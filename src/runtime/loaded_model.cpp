@@ -52,7 +52,8 @@ void LoadedModel::note_run() {
 
 void LoadedModel::reset_state() {
   if (has_changed_state_ && !session_->reset_state()) {
-    fail(ErrorKind::unavailable, "the model keeps state from run to run, and {} cannot reset it. Use another runtime",
+    fail(ErrorKind::unavailable,
+         "the model keeps state from run to run, and {} cannot reset it. Use --state keep, or another runtime",
          runtime_name_);
   }
   has_changed_state_ = false;

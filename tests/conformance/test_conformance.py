@@ -76,7 +76,8 @@ def subject_for(tmp_path_factory):
     return functools.cache(lambda name: Subject(name, tmp_path_factory.mktemp(name)))
 
 
-@pytest.fixture(params=file_runtimes())
+# Each of PyTorch's processes takes seconds to start.
+@pytest.fixture(params=[pytest.param(name, marks=[pytest.mark.slow] * (name == "pytorch")) for name in file_runtimes()])
 def subject(request, subject_for):
     return subject_for(request.param)
 

@@ -22,14 +22,13 @@ def _import_file(path: Path) -> ModuleType:
         root, names = root.parent, [root.name, *names]
     sys.path[:0] = [str(root)]
     sys.argv[:] = [str(path)]
-    # A cached file is known by the second of its source's last change, so a quick edit could go unseen.
-    sys.dont_write_bytecode = True
     if root != path.parent:
         sys.path.append(str(path.parent))
         return importlib.import_module(".".join(names))
     name = path.stem if path.stem not in sys.modules else f"{path.stem}_subject"
     spec = importlib.util.spec_from_file_location(name, path)
     module = sys.modules[name] = importlib.util.module_from_spec(spec) if spec else ModuleType(name)
+    # Cached bytecode is known by the second of its source's last change, so a quick edit could go unseen.
     exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
     return module
 

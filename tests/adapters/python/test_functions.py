@@ -273,7 +273,6 @@ def test_a_file_in_a_package_that_changes_its_folder(tmp_path):
     )
     outputs, _ = infer(tmp_path, "nets/json.py:net.head", {"x": A}, "--instances", 2, cwd=tmp_path)
     assert outputs["output"].tolist() == [5, 10]
-    assert not list(tmp_path.rglob("__pycache__"))
 
 
 def test_the_other_commands(app, tmp_path):
