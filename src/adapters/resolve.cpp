@@ -38,6 +38,15 @@ const Runtime& choose_runtime(const Subject& subject, const Model& model) {
   return runtime;
 }
 
+/// The Python that `runtimes install pytorch` made, for source that imports a torch which our own Python lacks.
+fs::path python_for_torch(const Model& model) {
+  if (!is_python_source(model) || !variable("INFEROMETER_PYTHON").empty()) return {};
+  const RuntimeSpec& pytorch = find_runtime("pytorch").spec();
+  const bool needs_it = mentions(as_text(MappedFile(model.file()).bytes()), {"import torch", "from torch"}) &&
+                        find_files(install_prefix(), "lib*/python3*/*-packages/" + pytorch.library).empty();
+  return needs_it ? find_library(pytorch).value_or("") : "";
+}
+
 bool is_in_range(const std::string& text, const NumberRange& range) {
   if (range.whole && !parse_number<std::uint64_t>(text) && !parse_number<std::int64_t>(text)) return false;
   const auto number = parse_number<double>(text);
@@ -183,7 +192,8 @@ Resolved resolve(const Subject& given) {
   check_support(request, runtime.spec());
   add_runtime_parts(subject, runtime.spec(), request.model);
   request.options = complete_options(subject, runtime.spec());
-  request.library = require_library(runtime.spec(), subject.library);
+  request.library =
+      require_library(runtime.spec(), subject.library.empty() ? python_for_torch(request.model) : subject.library);
 
   std::error_code error;
   if (!request.cache.empty()) fs::create_directories(request.cache, error);

@@ -152,6 +152,7 @@ TARGETS = {
     "ncnn": Target("model", "tiny.param", ncnn, ncnn),
     "mnn": Target("model", "model.mnn", lambda folder: mnn_models.tiny().save(folder / "tiny.mnn")),
     "mge": Target("model", "model.mge", copies(MODELS, "**/*.mge")),
+    "pytorch": Target("model", "tiny.pt2", copies(MODELS / "pytorch", "*.pt*")),
     "pte": Target("model", "tiny_external.pte", copies(MODELS, "*.pte"), copies(MODELS, "*.ptd")),
     "ptd": Target(
         "model", "tiny_external.ptd", copies(MODELS, "*.ptd"), copies(MODELS, "tiny_external.*"), "tiny_external.pte"

@@ -29,9 +29,9 @@ def test_a_module_runs_for_inference_on_fresh_inputs_with_its_threads(tmp_path, 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("name", "options"), [("compiled", ()), ("witness", ("--instances", "2"))])
-def test_optional_parameters_are_passed_if_given(tmp_path, library, name, options):
+def test_optional_parameters_are_passed_if_given(tmp_path, name, options):
     inputs = {"x": X, "times": np.array(3), "scale": SCALE}
-    outputs, _ = infer(tmp_path, f"{FILE}:{name}", inputs, *library, *options)
+    outputs, _ = infer(tmp_path, f"{FILE}:{name}", inputs, *options)
     np.testing.assert_allclose(outputs["y"], 6 * (X + RAMP), atol=1e-4)
     assert outputs["threads"] == 1
 
