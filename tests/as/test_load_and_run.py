@@ -13,7 +13,7 @@ from adapters.megengine.conformance import ONEDNN_WORKS
 from linked import match_lines
 from models import network, onnx_models
 from models.megengine.make import FOLDER, IMAGE, PAIR_CASES, PAIR_TOLERANCE, evaluate_convolution, evaluate_pair
-from support import require_runtime
+from support import ROOT, require_runtime
 
 TINY, CONVOLUTION, PAIR = FOLDER / "tiny.mge", FOLDER / "convolution.mge", FOLDER / "pair_cases.mge"
 ONCE = ("--iter", "1", "--warmup-iter", "0")
@@ -298,7 +298,7 @@ def test_public_command_lines_and_the_pattern_that_reads_them(load_and_run, tmp_
         ([TINY, "--input", "[1,2]"], 1, "no input 'data'"),
         ([TINY, "--profile", TINY], 1, "would overwrite"),
         ([TINY, "--input", "x:[1,2"], 134, "the values of 'x'"),
-        ([__file__], 134, "test_load_and_run.py"),
+        ([ROOT / "LICENSE"], 134, "LICENSE"),
     ],
 )
 def test_bad_usage_and_bad_files(load_and_run, flags, code, reason):

@@ -63,7 +63,8 @@ def test_marks_stand_at_their_values(visit, tmp_path):
 
 def test_a_comparison_of_all_runtimes(visit, tmp_path):
     subjects = []
-    for name in file_runtimes():
+    names = [name for name in file_runtimes() if name != "pytorch"]  # It would double the test's time.
+    for name in names:
         require_runtime(name)
         (tmp_path / name).mkdir()
         adapter = importlib.import_module(f"adapters.{name.replace('-', '_')}.conformance")
@@ -71,10 +72,10 @@ def test_a_comparison_of_all_runtimes(visit, tmp_path):
     record = cli("compare", *subjects, *QUICK, "--html", tmp_path / "page.html", "--json", "-").json
     page = visit(tmp_path / "page.html")
     assert page.locator("h1").text_content() == record["conclusion"]
-    assert column(page, "runtime") == file_runtimes()
+    assert column(page, "runtime") == names
     figure = page.locator("figure").first
     ratios = [entry["ratio"] for entry in record["entries"]]
-    assert len(ratios) == 9
+    assert len(ratios) == len(names)
     assert [read_off(figure, dot) for dot in figure.locator("circle").all()] == pytest.approx(ratios, rel=0.05)
     assert fits_its_width(visit(tmp_path / "page.html", **PHONE))
 
