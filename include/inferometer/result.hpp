@@ -32,6 +32,7 @@ struct RunResult {
   NullableText steering;  ///< Which generated values decide how much work is done, if any do.
 
   FieldsBelow<Presence::if_present> if_present;
+  std::optional<GenerationRecord> generation;  ///< For a language model. `latency` is then of whole requests.
   std::vector<CaseLatency> cases;
   std::vector<InstanceRecord> instances;  ///< If there are several.
   std::optional<Traffic> traffic;         ///< With --rate. `latency` then counts from each arrival.

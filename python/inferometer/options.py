@@ -42,8 +42,11 @@ class RunOptions(TypedDict, total=False):
     cpus: str | int | Sequence[int] | None
     cache: FilePath | None
     option: Mapping[str, FilePath | int | bool] | None
+    prompt_tokens: int | None
+    new_tokens: int | None
     input: Data | None
     cases: Cases | None
+    prompt: FilePath | None
     shape: Shapes | None
     dim: Mapping[str, int] | None
     layout: Literal["nchw", "nhwc"] | None
@@ -111,8 +114,11 @@ class CheckOptions(TypedDict, total=False):
     cpus: str | int | Sequence[int] | None
     cache: FilePath | None
     option: Mapping[str, FilePath | int | bool] | None
+    prompt_tokens: int | None
+    new_tokens: int | None
     input: Data | None
     cases: Cases | None
+    prompt: FilePath | None
     shape: Shapes | None
     dim: Mapping[str, int] | None
     layout: Literal["nchw", "nhwc"] | None
@@ -155,8 +161,11 @@ class CompareOptions(TypedDict, total=False):
     cpus: str | int | Sequence[int] | None
     cache: FilePath | None
     option: Mapping[str, FilePath | int | bool] | None
+    prompt_tokens: int | None
+    new_tokens: int | None
     input: Data | None
     cases: Cases | None
+    prompt: FilePath | None
     shape: Shapes | None
     dim: Mapping[str, int] | None
     layout: Literal["nchw", "nhwc"] | None
@@ -206,8 +215,11 @@ class TuneOptions(TypedDict, total=False):
     cpus: str | int | Sequence[int] | None
     cache: FilePath | None
     option: Mapping[str, FilePath | int | bool] | None
+    prompt_tokens: int | None
+    new_tokens: int | None
     input: Data | None
     cases: Cases | None
+    prompt: FilePath | None
     shape: Shapes | None
     dim: Mapping[str, int] | None
     layout: Literal["nchw", "nhwc"] | None
@@ -252,8 +264,11 @@ class ProfileOptions(TypedDict, total=False):
     cpus: str | int | Sequence[int] | None
     cache: FilePath | None
     option: Mapping[str, FilePath | int | bool] | None
+    prompt_tokens: int | None
+    new_tokens: int | None
     input: Data | None
     cases: Cases | None
+    prompt: FilePath | None
     shape: Shapes | None
     dim: Mapping[str, int] | None
     layout: Literal["nchw", "nhwc"] | None
@@ -291,8 +306,11 @@ class CapacityOptions(TypedDict, total=False):
     cpus: str | int | Sequence[int] | None
     cache: FilePath | None
     option: Mapping[str, FilePath | int | bool] | None
+    prompt_tokens: int | None
+    new_tokens: int | None
     input: Data | None
     cases: Cases | None
+    prompt: FilePath | None
     shape: Shapes | None
     dim: Mapping[str, int] | None
     layout: Literal["nchw", "nhwc"] | None

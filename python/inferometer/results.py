@@ -61,6 +61,7 @@ class Library(Record):
     name: str
     version: str | None
     library: str
+    lacks_instructions: str | None
 
 
 class Cache(Record):
@@ -142,6 +143,22 @@ class Memory(Record):
     steady_bytes: int
     model_bytes: int
     phases_bytes: dict[str, int]
+
+
+class Generation(Record):
+    prompt_tokens: int
+    new_tokens: int
+    first_token: Latency
+    per_token: Latency | None
+    tokens_per_s: float | None
+    tokens: list[int]
+    least_depth: int
+    most_depth: int
+    has_encoder: bool
+    cache_precision: str | None
+    logits_for: str | None
+    prompt_text: str | None
+    text: str | None
 
 
 class TimedCase(Record):
@@ -262,6 +279,8 @@ class Agreement(Record):
     scores: str | None
     requirements: list[RequirementCheck]
     ignored: list[str]
+    kl: float | None
+    perplexity: float | None
 
 
 class CaseRatio(Record):
@@ -269,6 +288,12 @@ class CaseRatio(Record):
     ratio: float
     rounds: int
     worse: bool
+
+
+class PhaseRatio(Record):
+    ratio: float
+    ratio_interval: tuple[float, float] | None
+    speed: Literal["baseline", "faster", "slower", "equivalent", "inconclusive"]
 
 
 class Entry(Record):
@@ -291,6 +316,9 @@ class Entry(Record):
     load: Load
     could_miss_one_in: int | None
     cases: list[CaseRatio]
+    generation: Generation | None
+    first_token_ratio: PhaseRatio | None
+    per_token_ratio: PhaseRatio | None
 
 
 class OperatorType(Record):
@@ -412,6 +440,7 @@ class RunResult(Result, SavedTensors):
     memory: Memory
     joules_per_run: float | None
     steering: str | None
+    generation: Generation | None
     cases: list[TimedCase] | None
     instances: list[Instance] | None
     traffic: Traffic | None

@@ -26,7 +26,7 @@ bool Requirement::holds_for(double value) const {
 }
 
 Requirement parse_requirement(std::string_view text) {
-  static const std::vector<std::string> names{"max_abs_error", "cosine", "mean_bias", "top1", "top1_agreement"};
+  static const std::vector<std::string> names{"max_abs_error", "cosine", "mean_bias", "top1", "top1_agreement", "kl"};
   const std::size_t sign = text.find_first_of("<>=");
   const std::string name = lower_case(trim(text.substr(0, sign)));
   const auto known = std::ranges::find(names, name);
@@ -39,7 +39,8 @@ Requirement parse_requirement(std::string_view text) {
   std::string_view rest = sign == std::string_view::npos ? "" : trim(text.substr(sign + 1));
   requirement.strict = !rest.starts_with('=');
   if (!requirement.strict) rest.remove_prefix(1);
-  const bool percent = rest.ends_with('%') && requirement.metric != Metric::max_abs_error;
+  const bool percent =
+      rest.ends_with('%') && requirement.metric != Metric::max_abs_error && requirement.metric != Metric::kl;
   if (percent) rest.remove_suffix(1);
   const auto bound = parse_number<double>(trim(rest));
   if (!bound || !std::isfinite(*bound) || text[sign] != wanted_sign) {
@@ -62,6 +63,8 @@ bool Criteria::ignores(std::string_view output) const {
 
 Criteria with_output_names(Criteria criteria, std::span<const TensorInfo> outputs,
                            std::span<const TensorInfo> aliases) {
+  if (std::ranges::count(criteria.requirements, Metric::kl, &Requirement::metric) != 0)
+    fail(ErrorKind::usage, "--require kl is for `compare` and `tune` of language models that generate tokens");
   if (!criteria.scores.empty()) {
     criteria.scores =
         outputs[with_context("--scores", [&] { return require_tensor(outputs, criteria.scores, "output"); })].name;

@@ -16,6 +16,7 @@ enum class Metric {
   mean_bias,
   top1,
   top1_agreement,
+  kl,           ///< Of next-token distributions, which only `compare` has.
   mean_cosine,  ///< Over a case's outputs, as MindSpore's tool judges. --require does not offer it.
 };
 
@@ -25,7 +26,9 @@ struct Requirement {
   bool strict = false;
   std::string text;
 
-  bool higher_is_better() const { return metric != Metric::max_abs_error && metric != Metric::mean_bias; }
+  bool higher_is_better() const {
+    return metric != Metric::max_abs_error && metric != Metric::mean_bias && metric != Metric::kl;
+  }
   bool is_about_classes() const { return metric == Metric::top1 || metric == Metric::top1_agreement; }
   /// Whether it takes the place of the test of each element against this reference.
   bool speaks_of(const Reference& reference, bool is_scored) const;
@@ -53,7 +56,7 @@ struct Criteria {
     row({checking, "rtol", "X", "Relative tolerance; the default depends on the type"}, rtol, parse_non_negative);
     row({checking, "atol", "X", "Absolute tolerance; the default depends on the type"}, atol, parse_non_negative);
     row({checking, "require", "'cosine>=0.999'",
-         "In place of tolerances: max_abs_error, cosine, mean_bias, top1 or top1_agreement"},
+         "In place of tolerances: max_abs_error, cosine, mean_bias, top1, top1_agreement or kl"},
         requirements, parse_requirement);
     row({checking, "scores", "NAME", "The output that holds the classes, where several could"}, scores);
     row({checking, "ignore-output", "NAME|all", "Leave this output out of the verdict"}, ignored);
@@ -71,6 +74,10 @@ struct Criteria {
 /// An ignored output may also go by what another subject calls it, in `aliases`.
 Criteria with_output_names(Criteria criteria, std::span<const TensorInfo> outputs,
                            std::span<const TensorInfo> aliases = {});
+
+/// Language models agree up to this mean KL divergence, in nats. A cache in f16 stays far below it, and 8-bit weights
+/// do not.
+inline constexpr double usual_most_kl = 1e-4;
 
 /// Rounding alone never turns an output this far away from the expected one.
 inline constexpr double least_related_cosine = 0.9;

@@ -81,6 +81,10 @@ std::map<std::string, std::string> complete_options(const Subject& subject, cons
 void add_runtime_parts(const Subject& subject, const RuntimeSpec& runtime, Model& model) {
   for (const auto& [role, path] : subject.parts) {
     if (model.has_file(role) && role != "model") continue;
+    if (role == "tokenizer" && model.language) {
+      model.files.push_back({role, path});
+      continue;
+    }
     if (!contains(runtime.parts, role) && (!runtime.takes_any_part || role == "model")) {
       fail(ErrorKind::usage, "--part {}: this {} model on {} has no such part", role, model.format, runtime.name);
     }
@@ -164,6 +168,7 @@ Resolved resolve(const Subject& given) {
                   .precision = subject.precision,
                   .cache = subject.cache};
   request.model.entry(subject.entry);
+  request.generates = request.model.language && !request.model.language->has_one_call;
   if (is_python_source(request.model) && subject.entry.empty() && !split_python_name(subject.runtime)) {
     fail(ErrorKind::usage, "{0} is Python source. Name the function or module in it, as in {0}:model",
          subject.model.string());

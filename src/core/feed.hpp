@@ -46,6 +46,10 @@ struct SizeHints {
   std::map<std::string, TensorInfo> stacks;
 };
 
+/// The input through which a language model takes its prompt, and the name of that input's length.
+inline constexpr std::string_view prompt_input = "input_ids";
+inline constexpr std::string_view prompt_axis = "prompt-tokens";
+
 /// What a model takes, if it can only name its inputs.
 struct Parameters {
   std::vector<std::string> required;

@@ -27,6 +27,16 @@ Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
 }
 
+Descriptor file_in_memory(Bytes content) {
+  Descriptor file(memfd_create("inferometer", MFD_CLOEXEC));
+  for (std::size_t done = 0; done < content.size() || file.get() < 0;) {
+    const ssize_t count = pwrite(file.get(), content.data() + done, content.size() - done, static_cast<off_t>(done));
+    if (count < 0 && errno != EINTR) fail(ErrorKind::unavailable, "cannot make a file in memory: {}", system_reason());
+    if (count > 0) done += count;
+  }
+  return file;
+}
+
 Descriptor open_for_reading(const fs::path& path) {
   // Without O_NONBLOCK, opening a pipe that has no writer would hang.
   Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));

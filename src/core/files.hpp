@@ -41,6 +41,9 @@ std::string descriptor_path(int descriptor);
 /// Opens a regular file, or throws a file error that names it.
 Descriptor open_for_reading(const fs::path& path);
 
+/// A file with no name that holds these bytes, to be read from its start.
+Descriptor file_in_memory(Bytes content);
+
 /// A read-only view of a whole file. Only the pages that are touched are read. Copies share the mapping.
 class MappedFile {
  public:

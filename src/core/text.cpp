@@ -65,6 +65,13 @@ std::string_view trim(std::string_view text) {
   return text.substr(first, text.find_last_not_of(blank) - first + 1);
 }
 
+bool is_utf8(std::string_view text) {
+  for (; !text.empty(); text.remove_prefix(letter_size(text))) {
+    if (letter_size(text) == 1 && (text[0] & 0x80) != 0) return false;
+  }
+  return true;
+}
+
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& letter : lower) {

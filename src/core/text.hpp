@@ -24,6 +24,7 @@ std::string join(std::span<const std::string> parts, std::string_view separator 
 std::string join(std::span<const std::int64_t> numbers, std::string_view separator = ", ");
 std::vector<std::string> split(std::string_view text, char separator);
 std::string_view trim(std::string_view text);
+bool is_utf8(std::string_view text);
 std::string lower_case(std::string_view text);
 /// Whether any of the lower-case words is in the text, in any letter case.
 bool mentions(std::string_view text, std::initializer_list<std::string_view> words);

@@ -102,6 +102,7 @@ class Cases::State {
         batch_(settings.batch) {
     open_inputs(settings);
     open_literals(settings);
+    if (settings.prompts) open_prompts(settings);
     if (settings.inputs.empty() && settings.cases.empty() && settings.literals.empty()) open_defaults(settings);
     if (settings.skip_answers || batch_) expected.clear();
     open_answers(settings);
@@ -210,6 +211,13 @@ class Cases::State {
       add_cases({file, std::move(listing), inputs_, Holds::many_cases});
       if (has_answers) add_answers_if_any(file.path, list_data(file, output_side(), size));
     }
+  }
+
+  void open_prompts(const DataSettings& settings) {
+    Listing listing = list_prompts(settings.prompts);
+    if (!listing.case_names.empty())
+      return add_cases({{settings.prompt}, std::move(listing), inputs_, Holds::many_cases});
+    constant_.emplace_back(FileArgument{settings.prompt}, std::move(listing), inputs_, Holds::one_case);
   }
 
   void open_literals(const DataSettings& settings) {

@@ -201,6 +201,19 @@ Listing list_class_folders(const FileArgument& argument, Side side) {
   return listing;
 }
 
+Listing list_prompts(std::shared_ptr<const std::vector<Prompt>> prompts) {
+  Listing listing;
+  if (!prompts->front().name.empty()) listing.case_names = names_of(*prompts);
+  listing.members = [prompts = std::move(prompts)](std::size_t index) {
+    const Prompt& prompt = (*prompts)[index];
+    Array array = array_in_memory(std::string(prompt_input), Tensor(DType::int64, {1, std::ssize(prompt.tokens)},
+                                                                    std::as_bytes(std::span(prompt.tokens))));
+    array.origin = prompt.origin;
+    return std::vector<Member>{{array.name, [array] { return array; }}};
+  };
+  return listing;
+}
+
 Listing list_embedded(std::shared_ptr<const std::vector<EmbeddedCase>> cases, Side side) {
   Listing listing;
   for (std::size_t index = 0; index < cases->size(); ++index) listing.case_names.push_back(std::to_string(index));

@@ -29,6 +29,9 @@ Listing list_class_folders(const FileArgument& argument, Side side);
 /// The `test_data_set_*` folders in this one, if there are any.
 std::optional<Listing> list_test_data(const fs::path& folder, Side side);
 
+/// Each prompt is a case, unless there is only one that has no name.
+Listing list_prompts(std::shared_ptr<const std::vector<Prompt>> prompts);
+
 Listing list_embedded(std::shared_ptr<const std::vector<EmbeddedCase>> cases, Side side);
 
 }  // namespace inferometer

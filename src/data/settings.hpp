@@ -8,6 +8,7 @@
 
 #include "core/files.hpp"
 #include "core/option.hpp"
+#include "data/prompts.hpp"
 #include "inferometer/tensor.hpp"
 
 namespace inferometer {
@@ -26,7 +27,9 @@ inline constexpr std::string_view class_folders = "folders";
 struct DataSettings {
   std::vector<std::string> inputs;
   std::vector<std::string> cases;
-  std::map<std::string, std::string> literals;  ///< By input: its values, as a nested JSON list.
+  fs::path prompt;
+  std::shared_ptr<const std::vector<Prompt>> prompts;  ///< What a study has made of that, with their tokens.
+  std::map<std::string, std::string> literals;         ///< By input: its values, as a nested JSON list.
   std::vector<std::string> shapes;
   std::vector<std::string> ranges;
   std::vector<std::string> expect;
@@ -53,6 +56,9 @@ struct DataSettings {
     row({data, "input", "[NAME=]PATH", "The data of one inference; other inputs are generated", FileRole::data},
         inputs);
     row({data, "cases", "[NAME=]PATH", "Many inferences: a leading axis, or a folder", FileRole::data}, cases);
+    row({data, "prompt", "PATH", "A language model's prompt, as text or token ids; or a folder of them",
+         FileRole::data},
+        prompt);
     row({data, "shape", "[NAME=]1x3x224x224", "An input's shape"}, shapes);
     row({data, "dim", "NAME=N", "The size of a named dimension"}, dims, parse_dim);
     row({data, "layout", "nchw|nhwc", "The layout of the model's input, where its shape does not tell"}, layout,

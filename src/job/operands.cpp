@@ -31,7 +31,7 @@ bool has_dimension(const Subject& subject, const std::string& name) try {
 
 /// The model is read only if the key is, or looks like, the name of a setting.
 bool is_dimension(const Subject& subject, const std::string& key, const std::string& value) {
-  if (!parse_number<int>(value) || key == "threads" || key == "cpus") return false;
+  if (!parse_number<int>(value) || key == "threads" || key == "cpus" || key.ends_with("-tokens")) return false;
   const bool is_taken = key == "dim" || find_subject_option(key) != nullptr || is_runtime_option(key);
   return (!is_taken && did_you_mean(key, subject_keys()).empty()) || has_dimension(subject, key);
 }
@@ -164,6 +164,14 @@ void keep_python_for_its_subjects(const fs::path& library, std::vector<SubjectSe
   }
 }
 
+bool prefers_one_call(const SubjectSettings& subject, const DataSettings& data) {
+  if (!data.prompt.empty() || subject.prompt_tokens || subject.new_tokens) return false;
+  const fs::path folder = subject.subject.model.parent_path();
+  return !data.inputs.empty() || !data.cases.empty() || !data.shapes.empty() || !data.dims.empty() ||
+         !data.ranges.empty() || !subject.dims.empty() || !subject.state.empty() || !subject.carries.empty() ||
+         !find_files(folder.empty() ? "." : folder, "test_data_set_*/").empty();
+}
+
 std::size_t path_length(const std::string& operand) {
   std::error_code ignored;
   for (std::size_t end = operand.size(); end != 0 && end != std::string::npos; end = operand.rfind('@', end - 1)) {
@@ -202,6 +210,7 @@ std::vector<SubjectSettings> read_subjects(const Job& job) {
   subjects.reserve(operands.size());
   for (const std::string& operand : operands) subjects.push_back(reader.read_operand(operand));
   for (const std::string& variation : job.variations) subjects = reader.vary(subjects, variation);
+  for (SubjectSettings& each : subjects) each.prefers_one_call = prefers_one_call(each, job.data);
   keep_python_for_its_subjects(job.shared.subject.library, subjects);
   if (subjects.size() > 1 || command.name == "tune") shorten_labels(subjects);  // `tune` adds subjects of its own
   return subjects;

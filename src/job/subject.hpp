@@ -15,7 +15,10 @@ struct SubjectSettings {
   bool has_own_threads = false;              ///< The user gave the count, so `tune` leaves it alone.
   std::string state;                         ///< "reset", "keep", or empty if it was not given.
   std::vector<std::string> carries;          ///< Each is OUTPUT=INPUT.
-  std::size_t instances = 1;                 ///< Sessions that run at once, in each worker.
+  std::optional<std::int64_t> prompt_tokens;
+  std::optional<std::int64_t> new_tokens;
+  bool prefers_one_call = true;  ///< A lone decoder then makes a single step on the job's data, and does not generate.
+  std::size_t instances = 1;     ///< Sessions that run at once, in each worker.
 
   // The vendors' tools and the profiler set these.
   Instruments instruments;
@@ -24,6 +27,10 @@ struct SubjectSettings {
 
   /// If so, the cases are one stream, in order. Otherwise each run starts from the model's first state.
   bool keeps_state() const { return state == "keep" || !carries.empty(); }
+  /// Only subjects of the same sizes do the same work, and can be compared.
+  bool has_sizes_of(const SubjectSettings& other) const {
+    return dims == other.dims && prompt_tokens == other.prompt_tokens && new_tokens == other.new_tokens;
+  }
 
   /// Those of the group Subject can also follow a model after "@", and be varied.
   void options(auto& row) {
@@ -47,6 +54,10 @@ struct SubjectSettings {
     row({own, "cache", "DIR", "Keep compiled kernels and tuning choices here", FileRole::installed}, subject.cache);
     row({own, "option", "KEY=VALUE", "A runtime's own setting; `runtimes` lists them"}, subject.options,
         [](std::string_view text) { return parse_pair(text, "KEY=VALUE"); });
+    constexpr WholeNumber tokens{1, 1 << 24};
+    row({own, "prompt-tokens", "N", "A language model's prompt is this long; default 128 random tokens"}, prompt_tokens,
+        tokens);
+    row({own, "new-tokens", "N", "The tokens that a language model makes in each run; default 32"}, new_tokens, tokens);
     row({data, "state", "reset|keep", "Start each run from the model's first state (default), or run a stream"}, state,
         OneOf{{"reset", "keep"}});
     row({data, "carry", "OUTPUT=INPUT", "That output is the next run's input, from zeros; implies keep"}, carries);
@@ -56,5 +67,12 @@ struct SubjectSettings {
       row.refuse(carries, "--carry keeps the state that --state reset would drop. Give one or the other");
   }
 };
+
+/// The position of the first subject that has the sizes of this one.
+inline std::size_t first_of_same_sizes(std::span<const SubjectSettings> subjects, std::size_t index) {
+  std::size_t first = 0;
+  while (!subjects[first].has_sizes_of(subjects[index])) ++first;
+  return first;
+}
 
 }  // namespace inferometer

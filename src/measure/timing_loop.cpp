@@ -48,13 +48,26 @@ struct Moments {
   Clock::time_point finished;
 };
 
+/// Makes room for the times of a run's later steps, before its clock starts.
+std::span<std::int64_t> add_steps(const Workload& workload, std::vector<std::int64_t>& steps_ns) {
+  const std::size_t count = workload.later_steps();
+  steps_ns.resize(steps_ns.size() + count);
+  return std::span(steps_ns).last(count);
+}
+
 /// The run starts earlier by what its set-up was charged.
-[[gnu::always_inline]] inline Moments time_run(Workload& workload, const SetUp& set_up) {
+[[gnu::always_inline]] inline Moments time_run(Workload& workload, const SetUp& set_up, Block& block) {
   const bool finishes_later = workload.finishes_later();
+  const auto steps_ns = finishes_later ? add_steps(workload, block.steps_ns) : std::span<std::int64_t>();
   const auto start = Clock::now();
   workload.launch();
   const auto launched = Clock::now();
   if (!finishes_later) return {start - set_up.charged, launched, launched};
+  for (auto last = launched; std::int64_t& step_ns : steps_ns) {
+    workload.step();
+    const auto now = Clock::now();
+    step_ns = (now - std::exchange(last, now)).count();
+  }
   workload.finish();
   return {start - set_up.charged, launched, Clock::now()};
 }
@@ -70,12 +83,27 @@ Nanoseconds wait_until(Clock::time_point due) {
 
 }  // namespace
 
+void Block::drop_runs(const std::function<bool(std::size_t)>& is_dropped) {
+  const std::size_t runs = samples.size();
+  const std::size_t steps = steps_ns.size() / runs;
+  std::size_t kept = 0;
+  for (std::size_t run = 0; run < runs; ++run) {
+    if (is_dropped(run)) continue;
+    for (std::size_t step = 0; step < steps; ++step) steps_ns[kept * steps + step] = steps_ns[run * steps + step];
+    samples[kept++] = samples[run];
+  }
+  samples.resize(kept);
+  steps_ns.resize(kept * steps);
+  cpu -= cpu * static_cast<std::int64_t>(runs - kept) / static_cast<std::int64_t>(runs);
+}
+
 Block& TimingLoop::run(Workload& workload, const BlockRequest& request, std::span<const Step> steps) {
   const std::size_t most_runs = steps.empty() ? capacity : std::min(capacity, steps.size());
   std::optional<DenormalScope> flushing;
   if (request.flush_denormals) flushing.emplace(true);
   std::vector<Sample>& samples = block_.samples;
   samples.clear();
+  block_.steps_ns.clear();
   block_.spun = block_.set_up = {};
 
   const ThreadTimes block_before{queue_.read(), thread_cpu_time()};
@@ -94,7 +122,7 @@ Block& TimingLoop::run(Workload& workload, const BlockRequest& request, std::spa
     }
     if (request.watch_after == samples.size()) own_time.emplace(queue_);
 
-    const auto [start, launched, finished] = time_run(workload, set_up);
+    const auto [start, launched, finished] = time_run(workload, set_up, block_);
 
     samples.push_back({(launched - start).count(), (finished - start).count(), 0, set_up.slot});
     block_.wall = finished - block_.start;
@@ -113,6 +141,7 @@ Block& TimingLoop::serve(Workload& workload, ArrivalQueue& queue, Nanoseconds fr
   const Arrivals& arrivals = *queue.arrivals;
   prctl(PR_SET_TIMERSLACK, 1);
   block_.samples.clear();
+  block_.steps_ns.clear();
   block_.spun = block_.set_up = block_.lost = {};
 
   const ThreadTimes block_before{queue_.read(), thread_cpu_time()};
@@ -130,7 +159,7 @@ Block& TimingLoop::serve(Workload& workload, ArrivalQueue& queue, Nanoseconds fr
     lag = std::clamp(Clock::now() - set_up.charged - arrived, 0ns, lag + set_up.own);
     const auto due = arrived + lag;
     block_.spun += wait_until(due + set_up.charged);
-    const auto [start, launched, finished] = time_run(workload, set_up);
+    const auto [start, launched, finished] = time_run(workload, set_up, block_);
     block_.samples.push_back({.launch_ns = (launched - due).count(),
                               .total_ns = (finished - due).count(),
                               .waited_ns = (start - due).count(),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -49,6 +50,7 @@ struct ArrivalQueue {
 /// The runs of one instance.
 struct Block {
   std::vector<Sample> samples;
+  std::vector<std::int64_t> steps_ns;  ///< The time of each later step, run after run. All runs have equally many.
   std::size_t instance = 0;
   Clock::time_point start;
   Nanoseconds wall{};
@@ -59,6 +61,9 @@ struct Block {
   Nanoseconds spun{};        ///< Our own busy waiting for arrivals.
   Nanoseconds set_up{};      ///< Our own work between the runs.
   Nanoseconds lost{};        ///< Of the watched runs' time, how much the machine kept the calling thread from its CPU.
+
+  /// Removes the runs at the positions for which `is_dropped` holds, with their steps and their share of the CPU time.
+  void drop_runs(const std::function<bool(std::size_t)>& is_dropped);
 };
 
 /// The one loop that times every runtime, on the thread that made it. Between its clock reads it allocates nothing and

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 #include "core/files.hpp"
 #include "inferometer/error.hpp"
 #include "inferometer/subject.hpp"
+#include "models/language.hpp"
 
 namespace inferometer {
 
@@ -56,8 +58,9 @@ struct Model {
   std::vector<Notice> notices;
   /// A branch or the like, in a format in which we do not follow values. Any input may steer it.
   std::string untraced_choice;
-  bool keeps_order = false;    ///< Its outputs are in the order in which the exported network returns them.
-  bool channels_last = false;  ///< Its converters turn pictures to NHWC.
+  bool keeps_order = false;               ///< Its outputs are in the order in which the exported network returns them.
+  bool channels_last = false;             ///< Its converters turn pictures to NHWC.
+  std::optional<LanguageModel> language;  ///< If it can generate tokens.
 
   bool has_file(std::string_view role) const;
   /// The first file with this role, which the format guarantees.

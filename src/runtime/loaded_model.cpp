@@ -5,6 +5,7 @@
 
 #include "core/errors.hpp"
 #include "core/shape.hpp"
+#include "runtime/graph_decoder.hpp"
 
 namespace inferometer {
 
@@ -24,7 +25,8 @@ LoadedModel::LoadedModel(const Runtime& runtime, Request request, LoadLog::Obser
   apply_environment(runtime, request_);
   const Entry* entry = request_.model.entry(request_.entry);
   if (entry != nullptr) runtime.check_model(request_.model, *entry);
-  session_ = runtime.open(request_, log_);
+  const bool needs_decoder = request_.generates && !runtime.spec().opens_decoders;
+  session_ = needs_decoder ? open_graph_decoder(runtime, request_, log_) : runtime.open(request_, log_);
   inputs_ = session_->inputs();
   outputs_ = session_->outputs();
   keeps_state_ = (entry != nullptr && entry->keeps_state) || session_->keeps_state();

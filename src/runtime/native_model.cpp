@@ -2,8 +2,6 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <mutex>
 
@@ -19,16 +17,11 @@ bool is_loaded(const std::string& path) {
 }
 
 Descriptor copy_to_memory(Bytes content) {
-  Descriptor file(memfd_create("model", MFD_CLOEXEC));
-  while (file.get() >= 0 && !content.empty()) {
-    const ssize_t count = write(file.get(), content.data(), content.size());
-    if (count < 0 && errno != EINTR) break;
-    if (count > 0) content = content.subspan(count);
-  }
+  Descriptor file = file_in_memory(content);
   // The loader knows a library by its path, so an earlier copy's descriptor number would give that copy.
   while (file.get() >= 0 && is_loaded(descriptor_path(file.get())))
     file = Descriptor(fcntl(file.get(), F_DUPFD_CLOEXEC, file.get()));
-  if (file.get() < 0 || !content.empty()) {
+  if (file.get() < 0) {
     fail(ErrorKind::unavailable, "cannot copy the model's library to memory: {}", system_reason());
   }
   return file;

@@ -56,6 +56,7 @@ struct RuntimeSpec {
   /// It takes this runtime's place as the default for a model that only its own `check_model` accepts.
   std::string stands_in_for;
   bool in_python = false;  ///< Its worker is a Python process. `library` is then a file of its package, if it has one.
+  bool opens_decoders = false;  ///< Each of its sessions is a Decoder, so it needs no help to generate.
   bool takes_any_part = false;
   bool checks_itself = false;  ///< It declares no formats, devices, precisions or options, and refuses them in `open`.
 };
@@ -73,6 +74,12 @@ struct Description {
   std::vector<TensorInfo> inputs;
   std::optional<std::vector<TensorInfo>> outputs;  ///< A trial run has none yet.
   bool keeps_state = false;
+};
+
+/// The lengths of a language model's requests.
+struct GenerationSize {
+  std::int64_t longest_prompt = 0;  ///< 0 for an encoder that takes no tokens.
+  std::int64_t new_tokens = 0;
 };
 
 /// Extra work for a pass whose times are never reported as the model's latency.
@@ -93,6 +100,7 @@ struct Request {
   std::map<std::string, std::string> options;  ///< Every declared option.
   Instruments instruments;
   std::optional<Description> description;
+  bool generates = false;  ///< The session is to be a Decoder.
 
   const std::string& option(const std::string& name) const { return options.at(name); }
   bool is_on(const std::string& name) const { return option(name) == "on"; }
@@ -105,7 +113,12 @@ struct ReadBack {
   std::optional<Precision> precision;
   std::map<std::string, std::string> options;
   std::optional<bool> cache_hit;
+  std::string lacks_instructions;  ///< Vector instructions that the processor has and this build does not use: "AVX2".
+  std::string cache_precision;     ///< Of a Decoder's keys and values: "f16".
+  std::string logits_for;          ///< The positions of a prompt for which a Decoder computes logits: "all" or "last".
 };
+
+class Decoder;
 
 /// A loaded model. Calls come from one thread at a time, in this order:
 /// prepare, then write or bind every input, then launch and wait, then read outputs. Destruction unloads.
@@ -120,6 +133,8 @@ class RuntimeSession {
   /// The names of the model's entries, if its format cannot tell them.
   virtual std::vector<std::string> entries() const { return {}; }
 
+  /// Itself, if it is one.
+  virtual Decoder* decoder() { return nullptr; }
   /// If there are any, the model is loaded again with a Description.
   virtual Unknowns unknowns() const { return {}; }
 

@@ -5,10 +5,10 @@
 #include <cmath>
 
 #include "core/errors.hpp"
+#include "study/completion.hpp"
 #include "study/diagnostics.hpp"
 #include "study/open_loop.hpp"
 #include "study/timing_watch.hpp"
-#include "study/trial_run.hpp"
 
 namespace inferometer {
 namespace {
@@ -94,7 +94,7 @@ class RateSearch {
   }
 
   void open_cases() {
-    describe_by_trial(subject_, target_, job_.data);
+    complete_subject(subject_, target_, job_.data);
     DataSettings data = job_.data;
     data.seed_has_other_use = true;
     Cases& cases = cases_.emplace(subject_.open_cases(data));

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "study/completion.hpp"
 #include "study/output_notices.hpp"
-#include "study/trial_run.hpp"
 #include "workload/carry.hpp"
 
 namespace inferometer {
@@ -110,7 +110,7 @@ CheckResult check(const Job& job, const StudyContext& context) {
   CheckPass pass(job, context);
   context.progress("loading");
   auto target = subject.start();
-  describe_by_trial(subject, target, job.data);
+  complete_subject(subject, target, job.data);
   Cases cases = subject.open_cases(job.data);
   if (!pass.has_work(cases) || !(cases.has_expected() || cases.has_labels())) {
     const auto unused = std::ranges::find(cases.notices(), "test_data_unused", &Notice::code);

@@ -6,6 +6,7 @@
 #include "study/case_feeder.hpp"
 #include "study/compare/conclusion.hpp"
 #include "study/compare/output_pass.hpp"
+#include "study/compare/token_pass.hpp"
 #include "study/compare/turn_plan.hpp"
 #include "study/compare/verdicts.hpp"
 #include "study/subject_notices.hpp"
@@ -21,7 +22,7 @@ std::vector<ComparedSubject> resolve_subjects(const std::vector<SubjectSettings>
   std::size_t cpus_wanted = 0;
   for (std::size_t i = 0; i < subjects.size(); ++i) {
     ComparedSubject& each = subjects[i];
-    each.entry.baseline = std::ranges::find(settings, settings[i].dims, &SubjectSettings::dims) - settings.begin();
+    each.entry.baseline = first_of_same_sizes(settings, i);
     each.is_baseline = each.entry.baseline == i;
     each.entry.subject.label = settings[i].label;
     each.attempt([&] { each.entry.subject = each.resolved.emplace(settings[i], context).record(); });
@@ -58,8 +59,7 @@ Criteria criteria_for(const GroupSubjects& subjects, const Criteria& given) {
     const std::vector<TensorInfo>& outputs = each->resolved->signature().outputs;
     all_outputs.insert(all_outputs.end(), outputs.begin(), outputs.end());
   }
-  return subjects[0]->is_alive() ? with_output_names(given, subjects[0]->resolved->signature().outputs, all_outputs)
-                                 : given;
+  return with_output_names(given, subjects[0]->resolved->signature().outputs, all_outputs);
 }
 
 /// A subject that does not describe its inputs takes those of one that does, and of one that is not quantised if it
@@ -94,13 +94,21 @@ std::vector<Group> compare_outputs(std::vector<ComparedSubject>& subjects, const
   }
   std::vector<Group> groups;
   for (const auto& [baseline, alike] : by_baseline) {
+    plan_generations(alike, job);
     describe_by_each_other(alike, job.data);
     if (std::ranges::none_of(alike, &ComparedSubject::is_alive)) continue;
-    Criteria criteria = criteria_for(alike, job.criteria);
+    const bool generates = alike[0]->is_alive() && alike[0]->resolved->generates();
+    const bool has_lost_baseline = !alike[0]->is_alive();
+    Criteria criteria = generates || has_lost_baseline ? job.criteria : criteria_for(alike, job.criteria);
     SharedCases cases(alike, job.data);
     for (ComparedSubject* each : alike) each->group = groups.size();
     groups.push_back({alike, std::move(cases), std::move(criteria)});
-    run_output_pass(groups.back(), job.timing.timed, context);
+    const auto any_generates = [](const ComparedSubject* each) {
+      return each->is_alive() && each->resolved->generates();
+    };
+    generates || (has_lost_baseline && std::ranges::any_of(alike, any_generates))
+        ? run_token_pass(groups.back(), context)
+        : run_output_pass(groups.back(), job.timing.timed, context);
   }
   return groups;
 }

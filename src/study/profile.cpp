@@ -49,8 +49,7 @@ void add_doubts(std::vector<Notice>& notices, const Profile& profile) {
 
 /// The first subject with the same sizes. The first of each size is set against the first of all.
 std::size_t baseline_of(const std::vector<SubjectSettings>& settings, std::size_t subject) {
-  const std::size_t alike =
-      std::ranges::find(settings, settings[subject].dims, &SubjectSettings::dims) - settings.begin();
+  const std::size_t alike = first_of_same_sizes(settings, subject);
   return alike == subject ? 0 : alike;
 }
 

@@ -75,6 +75,7 @@ ResolvedSubject::ResolvedSubject(SubjectSettings settings, const StudyContext& c
   // An accelerator's driver has threads of its own, which one core would starve.
   if (cpus_.empty() && resolved.request.device.is_cpu()) cpus_wanted_ = threads * settings_.instances;
   model_ = std::move(resolved.request.model);
+  if (generates()) record_.state.clear();  // every request starts from an empty cache
   notices_ = model_.notices;
   shares_cpus_ = resolved.runtime->spec().pools_threads;
   if (instances > 1 && !resolved.request.device.is_cpu()) {
@@ -116,13 +117,14 @@ std::unique_ptr<Target> ResolvedSubject::start(Subject subject, std::size_t padd
                   .bind = settings_.bind,
                   .carries = settings_.carries,
                   .description = description_};
+  if (generates()) order.generation = plan_.size;
   if (cold_files_) {
     order.uncache = cold_files_;
     for (const fs::path& file : files_under(order.subject.cache)) order.uncache->push_back(file);
   }
   auto target = context_->testbed.start_target(worker_, record_.runtime.name, padding);
   signature_ = target->load(order);
-  if (signature_.keeps_state && record_.state.empty()) record_.state = "reset";
+  if (signature_.keeps_state && record_.state.empty() && !generates()) record_.state = "reset";
   return target;
 }
 
@@ -137,6 +139,11 @@ void ResolvedSubject::reload_for_trial(Target& target, const Description& descri
 }
 
 void ResolvedSubject::describe(Description description) { description_ = std::move(description); }
+
+void ResolvedSubject::follow(GenerationPlan plan, Target* started) {
+  plan_ = std::move(plan);
+  if (started != nullptr) started->plan_generation(plan_.size);
+}
 
 void ResolvedSubject::note_hidden_state() {
   has_hidden_state_ = true;
@@ -155,7 +162,7 @@ bool ResolvedSubject::can_read(const DataSettings& data) const try {
   return false;
 }
 
-Cases ResolvedSubject::open_cases(DataSettings data) const {
+Cases ResolvedSubject::open_cases(DataSettings data, const GenerationPlan& plan) const {
   for (const auto& [name, size] : settings_.dims) data.dims[name] = size;
   const Entry* entry = model_.entry(settings_.subject.entry);
   DataTarget model{.inputs = signature_.inputs,
@@ -165,6 +172,13 @@ Cases ResolvedSubject::open_cases(DataSettings data) const {
                    .open_sizes_are_one = settings_.open_sizes_are_one,
                    .embedded_cases = model_.cases,
                    .model = settings_.subject.model};
+  if (generates()) {
+    data.prompts = plan.prompts;
+    if (plan.random_tokens != 0) data.dims[std::string(prompt_axis)] = plan.random_tokens;
+    const std::int64_t vocabulary = model_.language->vocabulary;
+    model = {.inputs = signature_.inputs, .outputs = signature_.outputs};
+    model.hints[std::string(prompt_input)] = {0, vocabulary - 1, format("a vocabulary of {}", vocabulary)};
+  }
   if (!signature_.unknowns.any()) {
     for (const Carry& carry : parse_carries(settings_.carries, signature_.outputs, signature_.inputs))
       model.carried.push_back(carry.input);
@@ -236,6 +250,7 @@ std::vector<Precision> ResolvedSubject::output_precisions() const {
 }
 
 std::string ResolvedSubject::describe_steering(std::span<const FedInput> inputs) const {
+  if (generates()) return {};  // the lengths fix the work
   const Entry* entry = model_.entry(settings_.subject.entry);
   for (const FedInput& input : inputs) {
     if (!input.random) continue;
@@ -251,7 +266,7 @@ std::string ResolvedSubject::describe_steering(std::span<const FedInput> inputs)
 std::string ResolvedSubject::describe_steering_or_sizing(std::span<const FedInput> inputs) const {
   std::string steering = describe_steering(inputs);
   const Entry* entry = model_.entry(settings_.subject.entry);
-  if (!steering.empty() || entry == nullptr) return steering;
+  if (!steering.empty() || entry == nullptr || generates()) return steering;
   const auto sizing = std::ranges::find_if(
       inputs, [&](const FedInput& each) { return each.random && entry->sizing.contains(each.name); });
   return sizing == inputs.end() ? "" : format("the generated values of '{}' decide the sizes of tensors", sizing->name);
@@ -259,7 +274,9 @@ std::string ResolvedSubject::describe_steering_or_sizing(std::span<const FedInpu
 
 void ResolvedSubject::take_read_back(const Status& status) {
   const ReadBack& actual = status.read_back;
+  read_back_ = actual;
   record_.runtime.version = actual.version;
+  record_.runtime.lacks_instructions = actual.lacks_instructions;
   std::set<int> cpus;
   for (const InstanceStatus& instance : status.instances) cpus.insert(instance.cpus.begin(), instance.cpus.end());
   record_.settings.cpus.effective = format_cpu_list(std::vector(cpus.begin(), cpus.end()));

@@ -6,6 +6,14 @@
 
 namespace inferometer {
 
+/// What a language model is asked for.
+struct GenerationPlan {
+  std::shared_ptr<const std::vector<Prompt>> prompts;  ///< Those of --prompt.
+  std::int64_t random_tokens = 0;                      ///< The length of the prompt, if no option gives one.
+  std::int64_t shortest_prompt = 0;
+  GenerationSize size;
+};
+
 /// A subject whose model has been read and whose settings its runtime accepts. It starts targets for the subject,
 /// and gathers the settings and notices that they report.
 class ResolvedSubject {
@@ -26,7 +34,8 @@ class ResolvedSubject {
   void start_cold(std::vector<fs::path> runtime_files) { cold_files_ = std::move(runtime_files); }
   /// These functions need a target to have started.
   const Signature& signature() const { return signature_; }
-  Cases open_cases(DataSettings data) const;
+  Cases open_cases(DataSettings data) const { return open_cases(std::move(data), plan_); }
+  Cases open_cases(DataSettings data, const GenerationPlan& plan) const;
   bool can_read(const DataSettings& data) const;
   /// If the cases had to guess sizes, tries each guess until the model runs one, and then replaces `target` with a
   /// fresh one. With `stays_aside`, that one is started by `start_aside`.
@@ -35,6 +44,11 @@ class ResolvedSubject {
   void reload_for_trial(Target& target, const Description& description);
   void describe(Description description);
   void note_hidden_state();
+  /// Whether each run is a language model's request. Such a subject needs a plan before its cases are opened.
+  bool generates() const { return model_.language && !(model_.language->has_one_call && settings_.prefers_one_call); }
+  /// Later targets follow the plan too. `started` is a target that is there already, or null.
+  void follow(GenerationPlan plan, Target* started);
+  const GenerationPlan& generation_plan() const { return plan_; }
   /// Whether the cases are one stream, in order.
   bool streams() const { return settings_.keeps_state(); }
 
@@ -47,6 +61,7 @@ class ResolvedSubject {
   /// Like `describe_steering`, but also names an input whose random values decide the sizes of tensors.
   std::string describe_steering_or_sizing(std::span<const FedInput> inputs) const;
   const Model& model() const { return model_; }
+  const ReadBack& read_back() const { return read_back_; }
   const SubjectRecord& record() const { return record_; }
   const std::vector<Notice>& notices() const { return notices_; }
 
@@ -64,6 +79,8 @@ class ResolvedSubject {
   std::optional<std::vector<fs::path>> cold_files_;
   std::optional<Description> description_;
   bool has_hidden_state_ = false;  ///< Its outputs change from run to run, and nothing can reset it.
+  GenerationPlan plan_;
+  ReadBack read_back_;
   Signature signature_;
   SubjectRecord record_;
   std::vector<Notice> notices_;

@@ -1,8 +1,8 @@
 #include "study/run.hpp"
 
 #include "core/errors.hpp"
+#include "study/completion.hpp"
 #include "study/run_timing.hpp"
-#include "study/trial_run.hpp"
 
 namespace inferometer {
 namespace {
@@ -33,7 +33,7 @@ std::variant<RunResult, CheckResult> run(const Job& job, const StudyContext& con
   context.progress("loading");
   auto start = context.testbed.now();
   auto target = job.timing.cold ? subject.start_aside() : subject.start();
-  describe_by_trial(subject, target, job.data);
+  complete_subject(subject, target, job.data);
   DataSettings data = job.data;
   data.seed_has_other_use = job.timing.rate || (!data.cases.empty() && !subject.streams());
   Cases cases = subject.open_cases(data);

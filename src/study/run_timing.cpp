@@ -6,6 +6,7 @@
 #include "core/cpus.hpp"
 #include "core/errors.hpp"
 #include "study/diagnostics.hpp"
+#include "study/language/phase_recorder.hpp"
 #include "study/open_loop.hpp"
 #include "study/process_summary.hpp"
 #include "study/run_schedule.hpp"
@@ -80,6 +81,7 @@ class Timing {
     time_runs(target);
     for (LatencyRecorder& each : by_case_) each.end_process();
     overall_.end_process();
+    phases_.end_process();
     for (LatencyRecorder& instance : by_instance_) instance.end_process();
     if (traffic_) traffic_->end_process();
     if (cases_.size() == 1) watch_.look_for_patterns();
@@ -162,6 +164,7 @@ class Timing {
   void record(const Block& block) {
     watch_.add(block);
     overall_.add(block);
+    if (subject_.generates()) phases_.add(block);
     if (processes_.empty()) first_process_runs_ += block.samples.size();
     if (!by_instance_.empty()) by_instance_[block.instance].add(block);
     if (by_case_.empty()) return;
@@ -195,12 +198,14 @@ class Timing {
 
   void examine(Target& target, const Health& after) {
     if (cases_.size() > 1 && !settings_.cases_in_blocks) {
-      feed_case(target, subject_.streams() ? 0 : cases_.size() - 1);
+      feed_case(target, subject_.streams() || subject_.generates() ? 0 : cases_.size() - 1);
       target.run({});
     }
     const std::vector<OutputFacts> outputs = target.list_outputs();
     result_.inputs = describe_inputs(subject_.signature(), case_.inputs, cases_.size());
     for (const OutputFacts& output : outputs) result_.outputs.push_back({output.info});
+    if (subject_.generates())
+      result_.generation = describe_generation(subject_, target, case_.inputs, read_tokens(target));
 
     const auto add = [&](const std::optional<Notice>& notice) {
       if (notice) findings_.push_back(*notice);
@@ -238,6 +243,7 @@ class Timing {
       latency.converged = false;
     };
     withdraw_interval(result_.latency);
+    if (result_.generation) withdraw_interval(result_.generation->first_token);
     for (InstanceRecord& each : result_.instances) withdraw_interval(each.latency);
     for (CaseLatency& each : result_.cases) withdraw_interval(each.latency);
   }
@@ -248,6 +254,7 @@ class Timing {
     result_.load.cold = settings_.cold;
     result_.memory = summarise_memory(processes_);
     result_.latency = overall_.summarise(settings_.timed);
+    if (result_.generation) phases_.summarise(*result_.generation, settings_.timed);
     for (std::size_t i = 0; i < by_case_.size(); ++i) {
       if (by_case_[i].process_medians_ms().empty()) continue;
       result_.cases.push_back({cases_.name(i), by_case_[i].summarise(settings_.timed)});
@@ -285,6 +292,7 @@ class Timing {
   std::size_t slices_served_ = 0;
   bool has_served_a_pass_ = false;
   LatencyRecorder overall_;
+  PhaseRecorder phases_;
   std::vector<LatencyRecorder> by_case_;
   std::vector<LatencyRecorder> by_instance_;
   ProcessFacts facts_;  ///< Of the process that is running.

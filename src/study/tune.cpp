@@ -36,8 +36,8 @@ std::string describe_near_miss(std::span<const CompareEntry> entries, std::size_
   const std::string distance = describe_distance(*fastest);
   return distance.empty()
              ? ""
-             : format(" {} may be faster, but its outputs differ{}. If that is fine, set --atol or --require.",
-                      fastest->subject.label, distance);
+             : format(" {} may be faster, but its outputs differ{}. If that is fine, set {}.", fastest->subject.label,
+                      distance, fastest->generation ? "--require 'kl<=N'" : "--atol or --require");
 }
 
 /// A screening only ranks the candidates. Its ratios can be off by a factor of two on a busy machine.
@@ -46,6 +46,7 @@ void withdraw_ratio(CompareEntry& entry) {
   entry.ratio_interval.reset();
   entry.slow_runs.reset();
   entry.cases.clear();
+  entry.first_token_ratio = entry.per_token_ratio = std::nullopt;
   entry.speed = Speed::inconclusive;
 }
 
@@ -56,7 +57,8 @@ class TuneSearch {
 
   Tuning run(const std::vector<SubjectSettings>& given) {
     for (const SubjectSettings& candidate : given) {
-      if (candidate.dims != given[0].dims) fail(ErrorKind::usage, "tune takes one input size. Set it with --dim");
+      if (!candidate.has_sizes_of(given[0]))
+        fail(ErrorKind::usage, "tune takes one input size. Set it for all subjects");
       for (SubjectSettings& each : runtimes_and_threads(candidate, context_.testbed))
         trials_.push_back({std::move(each)});
     }
@@ -88,7 +90,11 @@ class TuneSearch {
     std::optional<CompareEntry> entry;  ///< From the last comparison that it was in.
 
     /// Its time over the default's; infinite if it cannot win.
-    double score() const { return entry && entry->is_sound() && entry->ratio ? *entry->ratio : HUGE_VAL; }
+    double score() const {
+      return entry && entry->is_sound() && entry->ratio && entry->subject.runtime.lacks_instructions.empty()
+                 ? *entry->ratio
+                 : HUGE_VAL;
+    }
   };
 
   /// Divides the time that is left among this many subjects, giving each at most `most`.
@@ -114,6 +120,8 @@ class TuneSearch {
     if (const auto& error = result.entries[0].error) {
       fail(error->kind, "{}, which the others are checked against, failed: {}", job.subjects[0].label, error->message);
     }
+    if (const std::string caveat = describe_slow_build(result.entries[0].subject); !caveat.empty())
+      fail(ErrorKind::unavailable, "{}, so no setting can be recommended from it", caveat);
     for (const CompareEntry& entry : result.entries) {
       if (entry.error || entry.agreement.gate != Gate::undecided) continue;
       fail(ErrorKind::usage, "{} cannot be tuned, as the others cannot be checked against it: {}",

@@ -54,6 +54,8 @@ std::string run_command_for(const SubjectSettings& winner, const CompareResult& 
       continue;
     for (const std::string& value : job.arguments.all(option)) add(field, for_winner(value, best));
   }
+  if (winner.prompt_tokens) add(&usual.shared.prompt_tokens, std::to_string(*winner.prompt_tokens));
+  if (winner.new_tokens) add(&usual.shared.new_tokens, std::to_string(*winner.new_tokens));
   add(&usual.via, job.via);
   return join(words, " ");
 }

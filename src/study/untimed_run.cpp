@@ -2,8 +2,8 @@
 
 #include "core/errors.hpp"
 #include "core/shape.hpp"
+#include "study/completion.hpp"
 #include "study/resolved_subject.hpp"
-#include "study/trial_run.hpp"
 
 namespace inferometer {
 
@@ -11,7 +11,7 @@ UntimedRun run_untimed(const SubjectSettings& settings, const DataSettings& data
                        const OutputTaker& take) {
   ResolvedSubject subject(settings, context);
   auto target = subject.start();
-  describe_by_trial(subject, target, data);
+  complete_subject(subject, target, data);
   Cases cases = subject.open_cases(data);
   Case next = cases.load(0, take != nullptr);
   feed(*target, cases, next.inputs);

@@ -57,6 +57,7 @@ HostedSubject::HostedSubject(const LoadOrder& order)
   check_dumps(order.instruments, resolved.runtime->spec());
   resolved.request.instruments = order.instruments;
   resolved.request.description = order.description;
+  resolved.request.generates = order.generation.has_value();
   resolved.request.model.cases.clear();  // the parent feeds them
   // Only now, since validating has read the model. A small model's share would be lost in the runtime's.
   if (order.uncache) {
@@ -75,8 +76,8 @@ HostedSubject::HostedSubject(const LoadOrder& order)
 Signature HostedSubject::signature() {
   const RuntimeSession& session = model().session();
   const Unknowns unknowns = session.unknowns();
-  return {model().inputs(), unknowns.outputs ? session.outputs() : model().outputs(), session.entries(), unknowns,
-          model().keeps_state() || session.keeps_state()};
+  return {model().inputs(), unknowns.outputs ? session.outputs() : instances_[0]->workload().outputs(),
+          session.entries(), unknowns, model().keeps_state() || session.keeps_state()};
 }
 
 void HostedSubject::hold(const HoldOptions& options, const std::function<std::vector<CaseInputs>()>& receive) {
@@ -134,23 +135,27 @@ std::vector<const Block*> HostedSubject::run_together(const std::function<Block*
   return {blocks.begin(), blocks.end()};
 }
 
-RuntimeSession& HostedSubject::session_with_outputs() {
+void HostedSubject::plan_generation(const GenerationSize& size) {
+  threads_.in_turn([&](std::size_t i) { instances_[i]->generation().plan(size); });
+}
+
+ModelWorkload& HostedSubject::workload_with_outputs() {
   const auto found = std::ranges::find_if(instances_, &Instance::has_outputs);
   if (found == instances_.end()) fail(ErrorKind::usage, "there are no outputs, since the model has not run");
-  return (*found)->model().session();
+  return (*found)->workload();
 }
 
 std::vector<Tensor> HostedSubject::read_outputs() {
   std::vector<Tensor> outputs(signature().outputs.size());
-  for (std::size_t i = 0; i < outputs.size(); ++i) session_with_outputs().read_output(i, outputs[i]);
+  for (std::size_t i = 0; i < outputs.size(); ++i) workload_with_outputs().read_output(i, outputs[i]);
   return outputs;
 }
 
 std::vector<OutputFacts> HostedSubject::list_outputs() {
   std::vector<OutputFacts> facts;
-  for (const TensorInfo& info : model().outputs()) {
+  for (const TensorInfo& info : signature().outputs) {
     Tensor output;
-    session_with_outputs().read_output(facts.size(), output);
+    workload_with_outputs().read_output(facts.size(), output);
     facts.push_back({as_held(info, output), count_nans(output)});
   }
   return facts;
@@ -166,7 +171,7 @@ Status HostedSubject::status() {
     for (const LoadPhase& phase : log.phases()) instance.load_time += phase.time;
     for (const Notice& notice : log.notices()) add_notice(status.notices, notice);
   });
-  if (const auto& unbound = instances_[0]->calls().unbound(); !unbound.empty()) {
+  if (const auto unbound = instances_[0]->workload().unbound(); !unbound.empty()) {
     status.notices.push_back(
         {"not_bound", format("the runtime cannot work in our memory for {}, so it is copied.", join(unbound))});
   }
@@ -194,7 +199,7 @@ void HostedSubject::count_harness() {
   for (const CaseInputs& inputs : cases_) {
     for (const Tensor& tensor : inputs) bytes += tensor.bytes().size() + tensor_overhead;
   }
-  for (const auto& instance : instances_) bytes += instance->calls().harness_bytes();
+  for (const auto& instance : instances_) bytes += instance->workload().harness_bytes();
   memory_->set_harness_bytes(bytes);
 }
 

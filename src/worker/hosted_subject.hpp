@@ -18,6 +18,8 @@ class HostedSubject {
   void hold(const HoldOptions& options, const std::function<std::vector<CaseInputs>()>& receive);
   std::vector<const Block*> run(std::span<const InstanceRequest> requests);
   std::vector<const Block*> serve(const Arrivals& arrivals);
+  void plan_generation(const GenerationSize& size);
+  Generation& generation() { return instances_[0]->generation(); }
   std::vector<Tensor> read_outputs();
   std::vector<OutputFacts> list_outputs();
   std::vector<ProfiledRun> end_profile() { return model().session().end_profile(); }
@@ -29,7 +31,7 @@ class HostedSubject {
  private:
   LoadedModel& model() { return instances_[0]->model(); }
   /// Under a rate, some instances may have had no request.
-  RuntimeSession& session_with_outputs();
+  ModelWorkload& workload_with_outputs();
   /// `step` gives null for an instance that rests.
   std::vector<const Block*> run_together(const std::function<Block*(std::size_t)>& step);
   void count_harness();

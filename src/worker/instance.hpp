@@ -1,7 +1,7 @@
 #pragma once
 
 #include "worker/protocol.hpp"
-#include "workload/calls.hpp"
+#include "workload/generation.hpp"
 
 namespace inferometer {
 
@@ -17,14 +17,16 @@ class Instance {
 
   LoadedModel& model() { return *model_; }
   std::vector<Notice> notices() const { return model_ ? model_->log().notices() : std::vector<Notice>(); }
-  const Calls& calls() const { return *calls_; }
-  bool has_outputs() const { return calls_ && calls_->has_outputs(); }
+  ModelWorkload& workload() { return *workload_; }
+  /// The subject must generate.
+  Generation& generation() { return dynamic_cast<Generation&>(*workload_); }
+  bool has_outputs() const { return workload_ && workload_->has_outputs(); }
 
  private:
   Block& after(Block& block);
 
   TimingLoop loop_;
-  std::optional<Calls> calls_;  ///< It outlives the model, which may work in its memory.
+  std::unique_ptr<ModelWorkload> workload_;  ///< It outlives the model, which may work in its memory.
   std::optional<LoadedModel> model_;
   bool has_held_ = false;
 };

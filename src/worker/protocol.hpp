@@ -2,7 +2,7 @@
 
 #include "inferometer/records/timing.hpp"
 #include "measure/timing_loop.hpp"
-#include "runtime/runtime.hpp"
+#include "workload/generation.hpp"
 
 // The worker first sends its build's stamp. Then the parent sends a Call and its arguments, and the worker answers
 // with an optional WorkerFailure and, if there was none, the reply. All are in the form of core/codec.hpp.
@@ -27,6 +27,10 @@ enum class Call : std::uint8_t {
   read_outputs,  ///< -> tensors
   list_outputs,  ///< -> OutputFacts
   signature,     ///< -> Signature
+  plan,          ///< GenerationSize -> true
+  next_logits,   ///< optional token -> Logits
+  tokenize,      ///< text -> tokens
+  detokenize,    ///< tokens -> text
   end_profile,   ///< -> ProfiledRuns
   health,        ///< -> Health
   status,        ///< -> Status
@@ -42,7 +46,8 @@ struct LoadOrder {
   std::vector<std::string> carries;              ///< As for --carry.
   std::optional<std::vector<fs::path>> uncache;  ///< Drops these and the model's files from the page cache first.
   std::optional<Description> description;
-  bool outlives_thread = false;  ///< The worker goes on when the thread that started it ends.
+  std::optional<GenerationSize> generation;  ///< If it is to generate. With no new tokens, a `plan` is to follow.
+  bool outlives_thread = false;              ///< The worker goes on when the thread that started it ends.
 };
 
 /// What a target does besides replacing the cases that it holds.

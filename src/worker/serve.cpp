@@ -50,6 +50,12 @@ class Server {
       case Call::serve: return reply(subject_->serve(decode<Arrivals>(channel_)));
       case Call::read_outputs: return hand_over(subject_->read_outputs());
       case Call::list_outputs: return reply(subject_->list_outputs());
+      case Call::plan: subject_->plan_generation(decode<GenerationSize>(channel_)); return reply(true);
+      case Call::next_logits:
+        return reply(subject_->generation().next_logits(decode<std::optional<std::int64_t>>(channel_)));
+      case Call::tokenize: return reply(subject_->generation().decoder().tokenize(decode<std::string>(channel_)));
+      case Call::detokenize:
+        return reply(subject_->generation().decoder().detokenize(decode<std::vector<std::int64_t>>(channel_)));
       case Call::end_profile: return reply(subject_->end_profile());
       case Call::health: return reply(Health{anonymous_bytes(), DenormalScope::has_met_any()});
       case Call::status: return reply(subject_->status());

@@ -29,6 +29,11 @@ class Target {
   virtual std::vector<Block> serve(const Arrivals& arrivals) = 0;
   virtual std::vector<Tensor> read_outputs() = 0;
   virtual std::vector<OutputFacts> list_outputs() = 0;
+  /// These four are for a subject that generates, and do what the Generation and its Decoder do.
+  virtual void plan_generation(const GenerationSize& size) = 0;
+  virtual Logits next_logits(std::optional<std::int64_t> token) = 0;
+  virtual std::vector<std::int64_t> tokenize(const std::string& text) = 0;
+  virtual std::string detokenize(const std::vector<std::int64_t>& tokens) = 0;
   virtual std::vector<ProfiledRun> end_profile() = 0;
   virtual Health health() = 0;
   virtual Status status() = 0;

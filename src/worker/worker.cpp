@@ -159,6 +159,22 @@ std::vector<OutputFacts> Worker::list_outputs() {
   return call<std::vector<OutputFacts>>(Call::list_outputs, "reading the outputs", 0s);
 }
 
+void Worker::plan_generation(const GenerationSize& size) {
+  call<bool>(Call::plan, "making room for its cache", others_turns(), size);
+}
+
+Logits Worker::next_logits(std::optional<std::int64_t> token) {
+  return call<Logits>(Call::next_logits, "running the model", 0s, token);
+}
+
+std::vector<std::int64_t> Worker::tokenize(const std::string& text) {
+  return call<std::vector<std::int64_t>>(Call::tokenize, "tokenizing the prompt", 0s, text);
+}
+
+std::string Worker::detokenize(const std::vector<std::int64_t>& tokens) {
+  return call<std::string>(Call::detokenize, "turning tokens into text", 0s, tokens);
+}
+
 std::vector<ProfiledRun> Worker::end_profile() {
   return call<std::vector<ProfiledRun>>(Call::end_profile, "reading the profile", 0s);
 }

@@ -29,6 +29,10 @@ class Worker final : public Target {
   std::vector<Block> serve(const Arrivals& arrivals) override;
   std::vector<Tensor> read_outputs() override;
   std::vector<OutputFacts> list_outputs() override;
+  void plan_generation(const GenerationSize& size) override;
+  Logits next_logits(std::optional<std::int64_t> token) override;
+  std::vector<std::int64_t> tokenize(const std::string& text) override;
+  std::string detokenize(const std::vector<std::int64_t>& tokens) override;
   std::vector<ProfiledRun> end_profile() override;
   Health health() override;
   Status status() override;

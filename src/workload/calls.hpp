@@ -2,36 +2,29 @@
 
 #include "runtime/loaded_model.hpp"
 #include "workload/carry.hpp"
-#include "workload/workload.hpp"
+#include "workload/model_workload.hpp"
 
 namespace inferometer {
 
-/// One tensor for each of a model's inputs.
-using CaseInputs = std::vector<Tensor>;
-
 /// A run is one call of the model on one of the held cases: on its own, or as the next step of a stream.
-class Calls final : public Workload {
+class Calls final : public ModelWorkload {
  public:
   /// With `bind`, the runtime works in the cases' own memory where it can.
   Calls(LoadedModel& model, std::vector<Carry> carries, bool bind);
 
-  /// The cases stay with the caller, and may be shared with other instances. The next step must name its slot.
-  void hold(std::span<CaseInputs> cases);
-  /// Sets a step up ahead of its run, so that none of that is timed, and no earlier case shows in its outputs.
-  void stage(Step step);
-
+  void hold(std::span<CaseInputs> cases) override;
+  void stage(Step step) override;
   SetUp set_up(Step step, Timed timed) override;
   void launch() override;
   void finish() override;
   bool finishes_later() const override { return is_asynchronous_ || is_end_to_end_; }
   void after_run() override;
 
-  /// Whether it has run on the present inputs.
-  bool has_outputs() const { return has_outputs_; }
-  /// The memory that is ours, not the runtime's.
-  std::uint64_t harness_bytes() const;
-  /// With `bind`: the tensors that are copied all the same.
-  const std::vector<std::string>& unbound() const { return unbound_; }
+  std::vector<TensorInfo> outputs() const override { return model_.outputs(); }
+  bool has_outputs() const override { return has_outputs_; }
+  void read_output(std::size_t index, Tensor& tensor) override { session_.read_output(index, tensor); }
+  std::uint64_t harness_bytes() const override;
+  std::vector<std::string> unbound() const override { return unbound_; }
 
  private:
   std::size_t carried_size() const;

@@ -29,10 +29,13 @@ class Workload {
 
   virtual SetUp set_up(Step step, Timed timed) = 0;
 
-  /// The timed calls. `finish` follows only if `finishes_later`, which holds until the next `set_up`.
+  /// The timed calls. Only if `finishes_later` do `later_steps` calls of `step` follow, each timed by itself, and then
+  /// `finish`. Both answers hold until the next `set_up`.
   virtual void launch() = 0;
+  virtual void step() {}
   virtual void finish() {}
   virtual bool finishes_later() const { return false; }
+  virtual std::size_t later_steps() const { return 0; }
 
   /// Untimed, straight after each run.
   virtual void after_run() {}

@@ -92,6 +92,10 @@ class FakeTarget final : public Target {
     return status;
   }
   Memory memory() override { return {}; }
+  void plan_generation(const GenerationSize& /*size*/) override {}
+  Logits next_logits(std::optional<std::int64_t> /*token*/) override { return {}; }
+  std::vector<std::int64_t> tokenize(const std::string& /*text*/) override { return {}; }
+  std::string detokenize(const std::vector<std::int64_t>& /*tokens*/) override { return {}; }
   Signature signature() override { return {}; }
   Nanoseconds unload() override { return {}; }
   void freeze() override {}

@@ -47,6 +47,10 @@ struct AgreementRecord {
   std::vector<RequirementCheck> requirements;
   std::vector<std::string> ignored;
 
+  FieldsBelow<Presence::if_present> if_present;
+  std::optional<double> kl;          ///< The mean divergence from the baseline over the new tokens, in nats.
+  std::optional<double> perplexity;  ///< Of the baseline's new tokens.
+
   FieldsBelow<Presence::never> unsaved;
   Gate gate = Gate::fail;  ///< The best that the outputs allow.
   bool shares_weights = false;
@@ -67,6 +71,13 @@ struct SlowRuns {
   std::uint64_t spikes = 0;           ///< Rounds in which the subject's slowest run was far above the baseline's.
   std::uint64_t baseline_spikes = 0;  ///< Rounds in which it was the other way round.
   bool worse = false;
+};
+
+/// One phase of a language model's requests, against the baseline's.
+struct PhaseRatio {
+  double ratio = 1;
+  std::optional<Interval> ratio_interval;
+  Speed speed = Speed::inconclusive;
 };
 
 struct CompareEntry {
@@ -95,6 +106,11 @@ struct CompareEntry {
   LoadRecord load;
   std::optional<std::uint64_t> could_miss_one_in;  ///< A slow run that is rarer than this may not have come.
   std::vector<CaseRatio> cases;
+
+  FieldsBelow<Presence::if_present> of_language_models;
+  std::optional<GenerationRecord> generation;
+  std::optional<PhaseRatio> first_token_ratio;
+  std::optional<PhaseRatio> per_token_ratio;
 
   FieldsBelow<Presence::never> unsaved;
   std::string steering;  ///< Which generated values decide how much work is done.

@@ -63,6 +63,9 @@ struct LibraryRecord {
   std::string name;
   NullableText version;
   std::string library;
+
+  FieldsBelow<Presence::if_present> if_present;
+  std::string lacks_instructions;  ///< Vector instructions that the processor has and this build does not use.
 };
 
 template <class Value>

@@ -56,6 +56,23 @@ struct Latency {
   std::vector<Stretch> series;  ///< All runs in order. A part of a result, such as a case, has none.
 };
 
+/// A language model's requests. `prompt_tokens`, `tokens` and the texts are those of the first case.
+struct GenerationRecord {
+  std::int64_t prompt_tokens = 0;  ///< 0 for an encoder that takes no tokens.
+  std::int64_t new_tokens = 0;
+  Latency first_token;                 ///< From the start of a request, so it includes any encoder and the prefill.
+  std::optional<Latency> per_token;    ///< Of each later token, if there are any.
+  std::optional<double> tokens_per_s;  ///< Of the later tokens.
+  std::vector<std::int64_t> tokens;    ///< The new ones.
+  std::int64_t least_depth = 0;        ///< How many tokens the decoder has read, in the step that has read fewest.
+  std::int64_t most_depth = 0;
+  bool has_encoder = false;
+  NullableText cache_precision;
+  NullableText logits_for;  ///< "all" positions of the prompt, or the "last".
+  NullableText prompt_text;
+  NullableText text;
+};
+
 /// Each time is a median over the processes.
 struct LoadRecord {
   double total_ms = 0;  ///< The sum of the phases.

@@ -109,6 +109,18 @@ std::optional<Verdict> find_classes_of_noise(const ComparedSubject& subject) {
   return unknown("the same class on a few generated inputs shows nothing. Give real data with --cases");
 }
 
+Verdict judge_distributions(const AgreementRecord& found, const AgreementRecord& of_baseline) {
+  if (std::isnan(*of_baseline.kl)) return unknown("the baseline's logits hold NaN");
+  if (std::isnan(*found.kl)) return differ("its logits hold NaN");
+  for (const RequirementCheck& each : found.requirements) {
+    if (!each.passed) return differ(format("{} is not met: found {:.3g}", each.requirement, *each.value));
+  }
+  if (!found.requirements.empty() || *found.kl <= usual_most_kl) return {};
+  return differ(format(
+      "the KL divergence is above {}. To accept more, as for a quantised model, add --require 'kl<=0.01' or the like",
+      usual_most_kl));
+}
+
 Verdict judge(const ComparedSubject& subject, const GroupSubjects& subjects, const Criteria& criteria) {
   const ComparedSubject& baseline = *subjects[0];
   if (!baseline.is_alive()) return unrelated("the baseline failed");
@@ -118,6 +130,8 @@ Verdict judge(const ComparedSubject& subject, const GroupSubjects& subjects, con
   }
   const std::vector<OutputCheck>& outputs = subject.entry.agreement.outputs;
   const std::string& obstacle = subject.outputs.obstacle;
+  if (subject.entry.agreement.kl && !criteria.ignores_all)
+    return judge_distributions(subject.entry.agreement, baseline.entry.agreement);
   if (criteria.ignores_all || (outputs.empty() && obstacle.empty())) {
     if (auto unmet = find_difference(subject, baseline)) return *unmet;
     return {Agreement::not_comparable, Gate::pass, "--ignore-output leaves all outputs out"};

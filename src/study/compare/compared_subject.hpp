@@ -4,6 +4,7 @@
 #include "data/input_pairing.hpp"
 #include "inferometer/records/compare.hpp"
 #include "stats/paired.hpp"
+#include "study/language/phase_recorder.hpp"
 #include "study/latency_recorder.hpp"
 #include "study/process_summary.hpp"
 #include "study/resolved_subject.hpp"
@@ -55,6 +56,25 @@ struct ComparedSubject {
   std::uint64_t timed_runs = 0;
   std::vector<ProcessFacts> processes;
   PairedTimes against_baseline;
+
+  // A subject that generates has the same again for each phase of its requests.
+  std::array<std::vector<Turn>, 2> phase_turns;
+  std::array<PairedTimes, 2> phases_against_baseline;
+  PhaseRecorder phases;
+
+  /// Records a turn whose runs took `first_ns` on average until their first token, or until their launch returned.
+  void add_turn(const Turn& turn, double first_ns) {
+    turns.push_back(turn);
+    if (!entry.generation) return;
+    for (std::size_t phase = 0; phase < phase_turns.size(); ++phase) {
+      Turn& part = phase_turns.at(phase).emplace_back(turn);
+      part.mean = part.slowest = std::max(phase == 0 ? first_ns : turn.mean - first_ns, 1.0);
+    }
+  }
+  void add_timed_runs(const Block& block) {
+    latency.add(block);
+    if (entry.generation) phases.add(block);
+  }
 
   bool is_alive() const { return !entry.error; }
 

@@ -138,6 +138,8 @@ std::string describe_worst_case(const CompareEntry& entry) {
 }  // namespace
 
 std::string describe_distance(const CompareEntry& entry) {
+  if (const auto& kl = entry.agreement.kl; kl && entry.agreement.verdict == Agreement::differ)
+    return std::isfinite(*kl) ? format(" by a KL of {:.2g}", *kl) : "";
   double largest = 0;
   for (const OutputCheck& output : entry.agreement.outputs) {
     if (!output.passed && !output.reordered) largest = std::max(largest, output.max_abs_error.value_or(0));
@@ -150,6 +152,12 @@ std::string describe_drawbacks(const CompareEntry& entry, const CompareEntry& ba
   if (entry.error || baseline.error) return "";
   const std::string& name = entry.subject.label;
   std::string text = describe_worst_case(entry);
+  const auto add_if_slower = [&](const std::optional<PhaseRatio>& phase, std::string_view token) {
+    if (entry.speed != Speed::slower && phase && phase->speed == Speed::slower)
+      text += format(" {} of {} takes {}.", token, name, describe_ratio(phase->ratio));
+  };
+  add_if_slower(entry.first_token_ratio, "The first token");
+  add_if_slower(entry.per_token_ratio, "Each later token");
   if (entry.speed != Speed::slower && entry.slow_runs && entry.slow_runs->worse) {
     text += format(" The slowest runs of {} are clearly worse than the baseline's.", name);
   }
@@ -186,7 +194,21 @@ std::string describe_ratio(double ratio) {
   return format("{:.1f}% {} time", std::abs(ratio - 1) * 100, ratio < 1 ? "less" : "more");
 }
 
+std::string describe_slow_build(const SubjectRecord& subject) {
+  if (subject.runtime.lacks_instructions.empty()) return "";
+  return format("{} ran on a build of {} that lacks this processor's {}", subject.label, subject.runtime.name,
+                subject.runtime.lacks_instructions);
+}
+
 std::string conclude(const CompareResult& result) {
+  for (const CompareEntry& entry : result.entries) {
+    const std::string caveat = describe_slow_build(entry.subject);
+    if (caveat.empty() || entry.error) continue;
+    return format(
+        "{0}, which can rank models backwards, so nothing is recommended. Get a build for this processor with: "
+        "inferometer runtimes install {1}",
+        caveat, entry.subject.runtime.name);
+  }
   std::map<std::size_t, std::vector<const CompareEntry*>> groups;
   for (std::size_t i = 0; i < result.entries.size(); ++i) {
     auto& others = groups[result.entries[i].baseline];
@@ -210,11 +232,39 @@ std::string conclude(const CompareResult& result) {
   return text;
 }
 
+namespace {
+
+void note_unlike_generation(const CompareEntry& entry, const CompareEntry& baseline, std::vector<Notice>& notices) {
+  if (!entry.generation || !baseline.generation) return;
+  const GenerationRecord& ours = *entry.generation;
+  const GenerationRecord& theirs = *baseline.generation;
+  const auto differ = [](const std::string& one, const std::string& other) {
+    return !one.empty() && !other.empty() && one != other;
+  };
+  if (differ(ours.cache_precision, theirs.cache_precision)) {
+    notices.push_back(
+        {"unlike_cache",
+         format("{} keeps its KV cache in {} and the baseline in {}, which is part of the difference.",
+                entry.subject.label, std::string(ours.cache_precision), std::string(theirs.cache_precision))});
+  }
+  if (differ(ours.logits_for, theirs.logits_for) && !ours.has_encoder) {
+    const bool for_all = ours.logits_for == "all";
+    notices.push_back(
+        {"unlike_logits", format("{} computes logits for {} of the prompt and the baseline for {}, which is part of "
+                                 "the difference in the first token's time.",
+                                 entry.subject.label, for_all ? "every position" : "only the last position",
+                                 for_all ? "only the last" : "every one")});
+  }
+}
+
+}  // namespace
+
 void note_unlike_settings(CompareResult& result) {
   for (const CompareEntry& entry : result.entries) {
     const SubjectRecord& ours = entry.subject;
     const SubjectRecord& theirs = result.entries[entry.baseline].subject;
     if (entry.error || result.entries[entry.baseline].error) continue;
+    note_unlike_generation(entry, result.entries[entry.baseline], result.notices);
     if (ours.settings.threads.in_force() != theirs.settings.threads.in_force()) {
       result.notices.push_back(
           {"unlike_threads",

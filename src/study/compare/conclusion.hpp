@@ -24,4 +24,7 @@ std::string describe_drawbacks(const CompareEntry& entry, const CompareEntry& ba
 /// Notices for what makes a pair unlike, beside what the user set out to compare.
 void note_unlike_settings(CompareResult& result);
 
+/// A clause that says that the subject's runtime lacks vector instructions. It is empty if it does not.
+std::string describe_slow_build(const SubjectRecord& subject);
+
 }  // namespace inferometer

@@ -29,11 +29,21 @@ constexpr std::uint64_t telling_runs = 700;
 constexpr double far_slower = 1.25;
 constexpr std::size_t most_padding = 4096;
 
-/// Where other threads help, the calling thread may be waiting for those, and that is the subject's own doing.
+/// Where other threads help, the calling thread may be waiting for those, and that is the subject's own doing. Nor can
+/// waiting be shared out among the phases of a request.
 bool all_work_alone(const std::vector<ComparedSubject>& subjects) {
   return std::ranges::all_of(subjects, [](const ComparedSubject& each) {
-    return !each.is_alive() || (each.plan.works_alone && each.entry.subject.is_one_cpu_thread());
+    return !each.is_alive() ||
+           (each.plan.works_alone && each.entry.subject.is_one_cpu_thread() && !each.entry.generation);
   });
+}
+
+/// Each subject but a baseline has an interval, and one that generates has another for each phase.
+std::size_t count_intervals(const std::vector<ComparedSubject>& subjects) {
+  std::size_t count = 0;
+  for (const ComparedSubject& each : subjects)
+    count += each.is_baseline ? 0 : each.entry.generation ? 1 + each.phase_turns.size() : 1;
+  return count;
 }
 
 /// If every process were timed from the same run on, a run that is slow every nth time would fall alike in all of them.
@@ -57,8 +67,7 @@ Interleaving::Interleaving(std::vector<ComparedSubject>& subjects, std::span<Gro
       context_(context),
       random_(context.testbed.random_seed()),
       time_cap_(comparison_time(job)),
-      confidence_(shared_confidence(std::ranges::count(subjects, false, &ComparedSubject::is_baseline),
-                                    job.timing.is_exact() ? 1 : looks)),
+      confidence_(shared_confidence(count_intervals(subjects), job.timing.is_exact() ? 1 : looks)),
       // Waiting is known only for a whole turn, so it cannot be shared out among the cases of a sequence.
       discounts_waiting_(all_work_alone(subjects) && std::ranges::none_of(groups, [](const Group& each) {
                            return each.cases.runs_in_sequence();
@@ -117,7 +126,7 @@ void Interleaving::start(ComparedSubject& subject) {
   subject.processes.push_back(
       {.status = subject.resolved->read_status(*subject.target), .first_run_ms = to_ms(first_run)});
   // The first set gives the memory figure, which a copy of the outputs would raise.
-  if (sets_ != 0) recheck_outputs(subject, group.criteria);
+  if (sets_ != 0 && !subject.outputs.of_first_case.empty()) recheck_outputs(subject, group.criteria);
   const auto& count = job_.timing.warmup;
   if (count != 0U) {
     run("warmup", count ? BlockRequest{.min_runs = *count, .timed = timed}
@@ -180,12 +189,11 @@ void Interleaving::take_sequence(ComparedSubject& subject, std::span<const Draw>
       const Draw& draw = draws[sample.slot];
       context_.samples({label, sets_, cases.name(draw.index), draw.extra ? "extra" : "timed"}, {&sample, 1});
       const double time = std::max(static_cast<double>(sample.total_ns), 1.0);
-      subject.turns.push_back({.mean = time, .slowest = time, .case_index = draw.index, .weight = draw.weight});
+      subject.add_turn({.mean = time, .slowest = time, .case_index = draw.index, .weight = draw.weight},
+                       static_cast<double>(sample.launch_ns));
     }
-    const auto extra = static_cast<std::int64_t>(
-        std::erase_if(block.samples, [&](const Sample& sample) { return draws[sample.slot].extra; }));
-    block.cpu -= block.cpu * extra / (extra + std::ssize(block.samples));
-    subject.latency.add(block);
+    block.drop_runs([&](std::size_t run) { return draws[block.samples[run].slot].extra; });
+    subject.add_timed_runs(block);
     subject.timed_runs += block.samples.size();
   });
 }
@@ -203,24 +211,25 @@ void Interleaving::take_turn(ComparedSubject& subject, const Draw& draw, std::ui
                              .continues = cases.is_stream()};
   const std::string& name = cases.at(draw.index).name;
   double total = 0;
+  double launching = 0;
   double slowest = 0;
   subject.target->run(request, [&](Block block) {
     const auto lead = static_cast<std::ptrdiff_t>(std::min<std::uint64_t>(lead_left, block.samples.size()));
     lead_left -= lead;
     context_.samples({subject.entry.subject.label, sets_, name, "lead"}, std::span(block.samples).first(lead));
-    block.cpu -= block.cpu * lead / std::ssize(block.samples);
-    block.samples.erase(block.samples.begin(), block.samples.begin() + lead);
+    block.drop_runs([&](std::size_t run) { return std::cmp_less(run, lead); });
     context_.samples({subject.entry.subject.label, sets_, name, draw.extra ? "extra" : "timed"}, block.samples);
-    if (!draw.extra) subject.latency.add(block);
+    if (!draw.extra) subject.add_timed_runs(block);
     for (const Sample& sample : block.samples) {
       total += static_cast<double>(sample.total_ns);
+      launching += static_cast<double>(sample.launch_ns);
       slowest = std::max(slowest, static_cast<double>(sample.total_ns - block.lost.count()));
     }
     total -= static_cast<double>(block.lost.count());
   });
   const double mean = std::max(total / static_cast<double>(timed_runs), 1.0);
-  subject.turns.push_back(
-      {.mean = mean, .slowest = std::max(slowest, mean), .case_index = draw.index, .weight = draw.weight});
+  subject.add_turn({.mean = mean, .slowest = std::max(slowest, mean), .case_index = draw.index, .weight = draw.weight},
+                   launching / static_cast<double>(timed_runs));
   if (!draw.extra) subject.timed_runs += timed_runs;
 }
 
@@ -249,11 +258,18 @@ void Interleaving::end_set() {
       each.processes.back().unload_ms = to_ms(each.target->unload());
       each.target.reset();
       each.latency.end_process();
+      each.phases.end_process();
       if (each.is_baseline) return;
-      each.against_baseline.add_set(each.turns, groups_[each.group].baseline().turns);
+      const ComparedSubject& baseline = groups_[each.group].baseline();
+      each.against_baseline.add_set(each.turns, baseline.turns);
+      for (std::size_t phase = 0; each.entry.generation && phase < each.phase_turns.size(); ++phase)
+        each.phases_against_baseline.at(phase).add_set(each.phase_turns.at(phase), baseline.phase_turns.at(phase));
     });
   }
-  for (ComparedSubject* each : turn_order_) each->turns.clear();
+  for (ComparedSubject* each : turn_order_) {
+    each->turns.clear();
+    each->phase_turns = {};
+  }
   for (const Group& group : groups_) judge_agreement(group.subjects, group.criteria);
   ++sets_;
 }
@@ -273,11 +289,13 @@ bool Interleaving::is_decided(const Group& group, const ComparedSubject& subject
   if (job_.gate && subject.entry.agreement.gate == Gate::fail) return true;
   const double margin = job_.margin;
   const auto interval = group.interval(subject, confidence_);
-  if (interval && interval->low > far_slower + margin) return true;
+  if (interval && interval->low > far_slower + margin && (job_.gate || !subject.entry.generation)) return true;
   const bool has_runs = std::min(subject.timed_runs, group.baseline().timed_runs) >= telling_runs;
   if (!has_runs && measured_ < telling_time()) return false;
-  return job_.gate ? speed_gate(interval, margin) != Gate::undecided
-                   : speed_verdict(interval, margin) != Speed::inconclusive;
+  if (job_.gate) return group.gate_on_speed(subject, confidence_, margin) != Gate::undecided;
+  return speed_verdict(interval, margin) != Speed::inconclusive &&
+         std::ranges::count(group.phase_ratios(subject, confidence_, margin), Speed::inconclusive,
+                            &PhaseRatio::speed) == 0;
 }
 
 bool Interleaving::wants_set(Nanoseconds elapsed) const {

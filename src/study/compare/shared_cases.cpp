@@ -43,7 +43,7 @@ SharedCases::SharedCases(const GroupSubjects& subjects, const DataSettings& data
   const bool needs_sizes = !cases_->guessed_sizes().empty();
   const auto is_quantised = [](const TensorInfo& input) { return input.quantization.has_value(); };
   for (ComparedSubject* subject : subjects) {
-    if (!free || !subject->is_alive()) continue;
+    if (!free || !subject->is_alive() || source_->resolved->generates()) continue;
     const bool has_steps = std::ranges::any_of(inputs_of(*subject), is_quantised);
     if (!has_steps && (!needs_sizes || subject == source_)) continue;
     Cases own = subject->resolved->open_cases(data);
@@ -68,7 +68,21 @@ const Case& SharedCases::at(std::size_t index) {
   return loaded_->second;
 }
 
+void SharedCases::give_own_cases(ComparedSubject& subject) {
+  subject.resolved->settle_sizes(subject.own_cases.emplace(subject.resolved->open_cases(*data_)), subject.target);
+}
+
+void SharedCases::force_tokens(std::size_t index, std::span<const std::int64_t> tokens) {
+  forced_tokens_[index] = Tensor(DType::int64, {std::ssize(tokens)}, std::as_bytes(tokens));
+}
+
 std::vector<FedInput> SharedCases::inputs_for(ComparedSubject& subject, std::size_t index) {
+  std::vector<FedInput> inputs = fitted_for(subject, index);
+  if (forced_tokens_.contains(index) && !subject.own_cases) inputs.push_back({.tensor = forced_tokens_[index]});
+  return inputs;
+}
+
+std::vector<FedInput> SharedCases::fitted_for(ComparedSubject& subject, std::size_t index) {
   const std::vector<FedInput>& shared = at(index).inputs;
   if (&subject == source_) return shared;
   if (!subject.own_cases) {
@@ -79,7 +93,7 @@ std::vector<FedInput> SharedCases::inputs_for(ComparedSubject& subject, std::siz
     } catch (const Error& error) {
       if (index >= size()) throw;
       subject.outputs.obstacle = format("it does not take the same inputs ({})", error.what());
-      subject.resolved->settle_sizes(subject.own_cases.emplace(subject.resolved->open_cases(*data_)), subject.target);
+      give_own_cases(subject);
     }
   }
   return subject.own_cases->load(std::min(index, subject.own_cases->size() - 1), false).inputs;

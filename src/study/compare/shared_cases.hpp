@@ -26,6 +26,10 @@ class SharedCases {
   const Case& at(std::size_t index);
   /// Throws if a variant does not fit the subject. If any other case does not, the subject gets cases of its own.
   std::vector<FedInput> inputs_for(ComparedSubject& subject, std::size_t index);
+  /// For a subject that cannot take the shared ones.
+  void give_own_cases(ComparedSubject& subject);
+  /// From now on, subjects that generate are fed these tokens in this case, whatever they choose themselves.
+  void force_tokens(std::size_t index, std::span<const std::int64_t> tokens);
   /// Puts the case in the subject's target unless it is there. True if that changed the shape of an input.
   bool feed(ComparedSubject& subject, std::size_t index, bool continues = false);
   /// Feeds the case, runs it, and returns its time in nanoseconds. In a stream, the cases before it have run by then.
@@ -37,9 +41,12 @@ class SharedCases {
   std::vector<InputPair> describe_pairing(const ComparedSubject& subject, const ComparedSubject& baseline) const;
 
  private:
+  std::vector<FedInput> fitted_for(ComparedSubject& subject, std::size_t index);
+
   const DataSettings* data_;
   ComparedSubject* source_ = nullptr;  ///< The subject that the data is read for.
   std::optional<Cases> cases_;
+  std::map<std::size_t, Tensor> forced_tokens_;
   std::optional<std::pair<std::size_t, Case>> loaded_;
 };
 

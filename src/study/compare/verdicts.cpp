@@ -11,19 +11,19 @@ namespace {
 /// An interval wider than this says nothing of how near the margin the ratio is.
 constexpr double hopeless_width = 1.5;
 
-void explain_doubt(ComparedSubject& subject, const Job& job, Nanoseconds measured) {
+void explain_doubt(ComparedSubject& subject, const PhaseRatio& unsure, const Job& job, Nanoseconds measured) {
   const double margin = job.margin;
   CompareEntry& entry = subject.entry;
-  if (!entry.ratio_interval) {
+  if (!unsure.ratio_interval) {
     entry.doubt = "one set of processes gives no interval; use --processes 5 or more";
     return;
   }
   const double queued = subject.latency.queued_share();
-  const auto factor = sets_needed_factor(*entry.ratio, *entry.ratio_interval, margin);
+  const auto factor = sets_needed_factor(unsure.ratio, *unsure.ratio_interval, margin);
   const std::string cause = queued > busy_share ? format("it waited for a CPU {:.0f}% of the time", queued * 100)
                             : subject.against_baseline.sets() < 5 ? "there were few sets of processes"
                                                                   : "its processes differed among themselves";
-  if (!factor && entry.ratio_interval->high > entry.ratio_interval->low * hopeless_width) {
+  if (!factor && unsure.ratio_interval->high > unsure.ratio_interval->low * hopeless_width) {
     entry.doubt =
         format("the interval is far too wide to tell, as {}; try a quieter machine, or a much longer --time", cause);
     return;
@@ -66,6 +66,7 @@ void give_verdicts(ComparedSubject& subject, const Group& group, const Interleav
   CompareEntry& entry = subject.entry;
   entry.subject = subject.resolved->record();
   entry.latency = subject.latency.summarise(job.timing.timed);
+  if (entry.generation) subject.phases.summarise(*entry.generation, job.timing.timed);
   entry.load = summarise_load(subject.processes);
   entry.could_miss_one_in = rarest_seen(subject.timed_runs);
   if (subject.is_baseline) {
@@ -84,11 +85,24 @@ void give_verdicts(ComparedSubject& subject, const Group& group, const Interleav
   entry.slow_runs = subject.against_baseline.slow_runs();
   entry.slow_runs->worse |= entry.speed == Speed::slower;
   entry.cases = compare_cases(subject, group);
-  if (entry.speed == Speed::inconclusive) explain_doubt(subject, job, timing.measured());
+  const std::vector<PhaseRatio> phases = group.phase_ratios(subject, timing.confidence(), job.margin);
+  if (!phases.empty()) entry.first_token_ratio = phases[0];
+  if (phases.size() > 1) entry.per_token_ratio = phases[1];
+  const auto unsure = std::ranges::find(phases, Speed::inconclusive, &PhaseRatio::speed);
+  if (entry.speed == Speed::inconclusive) {
+    explain_doubt(subject, {*entry.ratio, entry.ratio_interval}, job, timing.measured());
+  } else if (unsure != phases.end()) {
+    explain_doubt(subject, *unsure, job, timing.measured());
+    entry.doubt =
+        format("for the {}, {}", unsure == phases.begin() ? "first token" : "later tokens", std::string(entry.doubt));
+  }
   entry.steering = subject.outputs.steering.empty() ? baseline.outputs.steering : subject.outputs.steering;
   if (!job.gate) return;
-  entry.gate = std::max({entry.agreement.gate, speed_gate(entry.ratio_interval, job.margin),
+  entry.gate = std::max({entry.agreement.gate, group.gate_on_speed(subject, timing.confidence(), job.margin),
                          entry.steering.empty() ? Gate::pass : Gate::undecided});
+  const bool is_slow_build =
+      !(entry.subject.runtime.lacks_instructions + baseline.resolved->record().runtime.lacks_instructions).empty();
+  if (is_slow_build) entry.gate = std::max(entry.agreement.gate, Gate::undecided);
   if (entry.agreement.shares_weights) entry.gate = Gate::undecided;  // not even the time is the model's own
 }
 

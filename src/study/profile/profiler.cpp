@@ -4,6 +4,7 @@
 
 #include "core/errors.hpp"
 #include "stats/intervals.hpp"
+#include "study/completion.hpp"
 #include "study/timing_notices.hpp"
 
 namespace inferometer {
@@ -46,6 +47,8 @@ void SubjectProfiler::use_cpus(const std::vector<int>& cpus) {
 void SubjectProfiler::rehearse() {
   context_.progress("loading " + plain_.record().label);
   auto target = profiled_.start();
+  complete_subject(profiled_, target, job_.data);
+  plain_.follow(profiled_.generation_plan(), nullptr);
   DataSettings data = job_.data;
   data.seed_has_other_use = !data.cases.empty() && !plain_.streams();
   cases_.emplace(profiled_.open_cases(data));

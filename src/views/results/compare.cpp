@@ -4,6 +4,7 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "views/results/entry.hpp"
+#include "views/results/generation.hpp"
 #include "views/results/results.hpp"
 #include "views/results/wording.hpp"
 
@@ -159,6 +160,10 @@ View entry_view(const CompareEntry& entry, std::string label) {
     view.remark(entry.error->message);
   } else {
     add_subject(view, entry.subject, entry.inputs);
+    if (entry.generation) {
+      add_generation(view, *entry.generation);
+      add_generated_text(view, *entry.generation, page);
+    }
     add_latency_charts(view, entry.latency);
   }
   return view;
@@ -171,9 +176,15 @@ void describe(View& view, const CompareResult& result) {
       format("{} {}", result.best ? "Search among" : "Comparison of", count_of(result.entries.size(), "subject"));
   view.conclusion = result.conclusion;
   view.best_command = result.command;
+  for (const CompareEntry& entry : result.entries) {
+    if (entry.subject.runtime.lacks_instructions.empty()) continue;
+    view.heading(
+        format("{} ran on {}{}.", entry.subject.label, entry.subject.runtime.name, describe_lack(entry.subject)), live);
+  }
   if (!is_sweep(result.entries)) view.chart(ratio_chart(result));
   view.chart(spread_chart(result.entries));
   view.table(subjects_table(result));
+  add_generations(view, result.entries);
   add_entries_remarks(view, result.entries);
   add_method(view, result);
   view.gap();

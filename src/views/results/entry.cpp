@@ -72,15 +72,17 @@ bool was_dropped(const CompareEntry& entry) {
 
 std::optional<double> shown_ratio(const CompareEntry& entry) { return was_dropped(entry) ? std::nullopt : entry.ratio; }
 
-Cell ratio_cell(const CompareEntry& entry) {
-  const auto ratio = shown_ratio(entry);
-  if (!ratio) return {};
+Cell ratio_cell(double ratio, const std::optional<Interval>& interval) {
   const auto number = [](double value) {
     return value >= 0.1 && value < 10 ? format("{:.3f}", value) : format_number(value);
   };
-  const auto& interval = entry.ratio_interval;
-  if (is_baseline(entry) || !interval || !std::isfinite(interval->high)) return {number(*ratio), *ratio};
-  return {format("{} ({} to {})", number(*ratio), number(interval->low), number(interval->high)), *ratio};
+  if (!interval || !std::isfinite(interval->high)) return {number(ratio), ratio};
+  return {format("{} ({} to {})", number(ratio), number(interval->low), number(interval->high)), ratio};
+}
+
+Cell ratio_cell(const CompareEntry& entry) {
+  const auto ratio = shown_ratio(entry);
+  return ratio ? ratio_cell(*ratio, is_baseline(entry) ? std::nullopt : entry.ratio_interval) : Cell();
 }
 
 Cell speed_cell(const CompareEntry& entry) {
@@ -102,6 +104,7 @@ Cell outputs_cell(const CompareEntry& entry) {
   if (entry.agreement.verdict == Agreement::not_comparable)
     return {text, entry.gate == Gate::undecided ? Tone::unsure : Tone::bad};
   text += describe_largest_error(entry);
+  if (const auto& kl = entry.agreement.kl) text += format(", KL {:.2g}", *kl);
   if (const auto& same = entry.agreement.top1_agreement)
     text += format(", same top-1 {}/{}", same->correct, same->total);
   return {text, agrees(entry) ? Tone::plain : Tone::bad};

@@ -10,6 +10,7 @@ namespace inferometer {
 bool was_dropped(const CompareEntry& entry);
 
 /// "0.830 (0.821 to 0.839)"
+Cell ratio_cell(double ratio, const std::optional<Interval>& interval);
 Cell ratio_cell(const CompareEntry& entry);
 /// "faster, worse tail"
 Cell speed_cell(const CompareEntry& entry);

@@ -3,6 +3,7 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "views/results/generation.hpp"
 #include "views/results/results.hpp"
 #include "views/results/wording.hpp"
 
@@ -13,7 +14,12 @@ void conclude_run(View& view, const RunResult& result) {
   const std::string subject = name_subject(result.subject);
   const std::string median = format_ms(result.latency.median_ms);
   const auto& traffic = result.traffic;
-  if (!traffic) {
+  if (const auto& made = result.generation; made && !traffic) {
+    view.conclusion =
+        format("{}{} gives its first token in {}{}.", subject, describe_lack(result.subject),
+               format_ms(made->first_token.median_ms),
+               made->tokens_per_s ? format(", and then {} tokens a second", format_number(*made->tokens_per_s)) : "");
+  } else if (!traffic) {
     view.conclusion = format("{} takes {} a run.", subject, median);
   } else if (const std::string offered = format_number(traffic->offered_per_s); traffic->held) {
     view.conclusion = format("At {} requests a second, {} answers in {}, waiting included.", offered, subject, median);
@@ -84,7 +90,7 @@ void add_latency(View& view, const RunResult& result) {
                                         format_number(result.runs_per_s), result.instances.empty() ? "" : " in all"),
                                  true);
   if (!result.steering.empty()) headline.more.push_back("for these values only: " + result.steering);
-  const bool is_asynchronous = latency.median_launch_ms < latency.median_ms;
+  const bool is_asynchronous = latency.median_launch_ms < latency.median_ms && !result.generation;
   view.figure("mean", format_ms(latency.mean_ms),
               format("{}, {} of CPU time{}", latency.stddev_ms ? ", deviation " + format_ms(*latency.stddev_ms) : "",
                      format_ms(latency.mean_cpu_ms),
@@ -174,11 +180,13 @@ void describe(View& view, const RunResult& result) {
   conclude_run(view, result);
   add_subject(view, result.subject, result.inputs);
   for (std::string& line : describe_tensors(result.outputs)) view.fact("output", std::move(line));
+  if (result.generation) add_generated_text(view, *result.generation, everywhere);
   if (result.check) add_check_outcome(view, *result.check);
   view.gap();
   if (result.cases.size() > 1) view.table(cases_table(result.cases));
   view.table(instances_table(result.instances));
   if (result.load.cold) add_cold_start(view, result.load, result.memory);
+  if (result.generation) add_generation(view, *result.generation);
   add_latency(view, result);
   add_latency_charts(view, result.latency);
   if (result.traffic) add_traffic(view, *result.traffic);
@@ -197,6 +205,9 @@ std::string finding(const RunResult& result) {
   if (const auto& traffic = result.traffic) {
     parts.push_back(format("{} {}, waiting included", traffic->held ? "at" : "overloaded at",
                            rate_cell(traffic->offered_per_s).text));
+  } else if (const auto& made = result.generation; made && made->tokens_per_s) {
+    parts.push_back(format("first token in {} after {}, then {} tokens/s", format_ms(made->first_token.median_ms),
+                           made->prompt_tokens, format_number(*made->tokens_per_s)));
   } else {
     parts.push_back(format_number(result.runs_per_s) + " runs/s");
   }

@@ -115,11 +115,16 @@ Cell median_cell(const Latency& latency) {
   return cell;
 }
 
+std::string describe_lack(const SubjectRecord& subject) {
+  const std::string& lacks = subject.runtime.lacks_instructions;
+  return lacks.empty() ? "" : format(" BUILT WITHOUT this processor's {}", lacks);
+}
+
 void add_subject(View& view, const SubjectRecord& subject, std::span<const TensorRecord> inputs) {
   // A function chooses its own arithmetic.
   const bool has_precision = subject.model.format != "python" || subject.settings.precision.effective;
-  view.heading(format("{} on {}, {}, {}{}", subject.label, trim(subject.runtime.name + " " + subject.runtime.version),
-                      subject.device, count_of(subject.settings.threads.in_force(), "thread"),
+  view.heading(format("{} on {}{}, {}, {}{}", subject.label, trim(subject.runtime.name + " " + subject.runtime.version),
+                      describe_lack(subject), subject.device, count_of(subject.settings.threads.in_force(), "thread"),
                       has_precision ? format(", {}", to_string(subject.settings.precision.in_force())) : ""));
   if (subject.model.entry_is_a_choice && subject.label.find(":" + subject.model.entry) == std::string::npos)
     view.fact("entry", subject.model.entry);

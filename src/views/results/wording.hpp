@@ -10,6 +10,8 @@ namespace inferometer {
 
 /// "face.onnx on onnxruntime"
 std::string name_subject(const SubjectRecord& subject);
+/// What follows the name of a runtime whose build lacks vector instructions. It is empty for any other.
+std::string describe_lack(const SubjectRecord& subject);
 /// "compute only" or "end to end"
 std::string_view describe_timed(Timed timed);
 /// "p99 within 50.0 ms"

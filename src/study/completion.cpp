@@ -1,0 +1,18 @@
+#include "study/completion.hpp"
+
+#include "study/language/plan.hpp"
+#include "study/trial_run.hpp"
+
+namespace inferometer {
+
+void complete_subject(ResolvedSubject& subject, std::unique_ptr<Target>& target, const DataSettings& data) {
+  if (!subject.generates()) {
+    refuse_generation_options(subject, data);
+    describe_by_trial(subject, target, data);
+    return;
+  }
+  const Model& model = subject.model();
+  subject.follow(plan_generation(subject, data, Tokenizer(model, *target), model.language->context), target.get());
+}
+
+}  // namespace inferometer

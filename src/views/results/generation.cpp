@@ -1,0 +1,128 @@
+#include "views/results/generation.hpp"
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "views/results/entry.hpp"
+#include "views/results/wording.hpp"
+
+namespace inferometer {
+namespace {
+
+std::string describe_depth(const GenerationRecord& generation) {
+  return format("at a depth of {} to {} tokens", generation.least_depth + 1, generation.most_depth);
+}
+
+std::string after_median(const Latency& latency) {
+  return median_cell(latency).text.substr(format_ms(latency.median_ms).size());
+}
+
+Cell phase_cell(const std::optional<PhaseRatio>& phase) {
+  if (!phase) return {};
+  Cell cell = ratio_cell(phase->ratio, phase->ratio_interval);
+  cell.text += format(" {}", to_string(phase->speed));
+  cell.tone = phase->speed == Speed::slower ? Tone::bad : phase->speed == Speed::faster ? Tone::good : Tone::plain;
+  return cell;
+}
+
+Table phases_table(std::span<const CompareEntry> entries) {
+  const bool has_ratios =
+      std::ranges::any_of(entries, [](const auto& each) { return each.first_token_ratio.has_value(); });
+  Table table{.title = "Tokens", .header = {"#", "prompt", "new", "first token", "per token", "p99", "tokens/s"}};
+  if (has_ratios) table.header.insert(table.header.end(), {"first token's ratio", "later tokens' ratio", "perplexity"});
+  for (std::size_t index = 0; index < entries.size(); ++index) {
+    const CompareEntry& entry = entries[index];
+    if (entry.error || !entry.generation) continue;
+    const GenerationRecord& made = *entry.generation;
+    std::vector<Cell> row{count_cell(index + 1), count_cell(made.prompt_tokens), count_cell(made.new_tokens),
+                          time_cell(made.first_token.median_ms)};
+    if (made.per_token) {
+      row.insert(row.end(), {time_cell(made.per_token->median_ms), percentile_cell(*made.per_token, "99"),
+                             Cell(format_number(*made.tokens_per_s), *made.tokens_per_s)});
+    }
+    row.resize(7);
+    if (has_ratios) {
+      const auto& perplexity = entry.agreement.perplexity;
+      row.insert(row.end(), {phase_cell(entry.first_token_ratio), phase_cell(entry.per_token_ratio),
+                             perplexity ? Cell(format("{:.4g}", *perplexity), *perplexity) : Cell()});
+    }
+    table.add(std::move(row));
+  }
+  return table;
+}
+
+/// The label without the length of the prompt, so that one model's entries share it.
+std::string curve_label(const CompareEntry& entry) {
+  std::vector<std::string> parts = split(entry.subject.label, '@');
+  std::erase_if(parts, [](const std::string& part) { return part.starts_with("prompt-tokens="); });
+  return join(parts, "@");
+}
+
+void add_curve(View& view, std::span<const CompareEntry> entries, bool of_first_token) {
+  constexpr std::array inks{Ink::main, Ink::marker, Ink::limit, Ink::soft, Ink::faint};
+  std::vector<DataSeries> curves;
+  for (const CompareEntry& entry : entries) {
+    if (entry.error || !entry.generation || (!of_first_token && !entry.generation->per_token)) continue;
+    const GenerationRecord& made = *entry.generation;
+    auto curve = std::ranges::find(curves, curve_label(entry), &DataSeries::legend);
+    if (curve == curves.end())
+      curve = curves.insert(curve, {.ink = inks.at(curves.size() % inks.size()), .legend = curve_label(entry)});
+    curve->points.push_back({static_cast<double>(made.prompt_tokens),
+                             of_first_token ? made.first_token.median_ms : made.per_token->median_ms});
+  }
+  Plot plot{.title = of_first_token ? "Time to the first token" : "Time for each later token",
+            .caption = "Each dot is a median.",
+            .x = {.title = "Prompt", .unit = "tokens", .from_zero = true, .whole = true},
+            .y = {"Time", "ms", true}};
+  for (DataSeries& curve : curves) {
+    std::ranges::sort(curve.points, {}, &Point::x);
+    if (curve.points.front().x == curve.points.back().x) continue;
+    plot.series.push_back(curve);
+    plot.series.push_back({Mark::dots, curve.ink, "", curve.points});
+  }
+  if (!plot.series.empty()) view.chart(std::move(plot));
+}
+
+}  // namespace
+
+void add_generation(View& view, const GenerationRecord& generation) {
+  const Latency& first = generation.first_token;
+  const std::string source =
+      generation.prompt_tokens == 0
+          ? "the encoder"
+          : format("{}{} of prompt", generation.has_encoder ? "the encoder on " : "",
+                   generation.has_encoder || generation.most_depth - generation.least_depth + 1 == generation.new_tokens
+                       ? count_of(generation.prompt_tokens, "token")
+                       : format("{} to {} tokens", generation.least_depth,
+                                generation.most_depth - generation.new_tokens + 1));
+  view.figure("first", format_ms(first.median_ms),
+              format("{} to the first token, after {}", after_median(first), source), true);
+  if (const auto& later = generation.per_token) {
+    view.figure("token", format_ms(later->median_ms),
+                format("{} for each later one, {}", after_median(*later), describe_depth(generation)), true)
+        .more = {format("p90 {}, p99 {}, max {}", percentile_cell(*later, "90").text,
+                        percentile_cell(*later, "99").text, format_ms(later->max_ms))};
+    view.figure("speed", format_number(*generation.tokens_per_s), " tokens/s after the first", true);
+  }
+  view.fact("request",
+            format("{}; the figures below are of whole requests", count_of(generation.new_tokens, "new token")));
+}
+
+void add_generated_text(View& view, const GenerationRecord& generation, unsigned media) {
+  view.only_in(media, [&] {
+    if (!generation.prompt_text.empty()) view.fact("prompt", printable_line(generation.prompt_text));
+    if (!generation.text.empty()) view.fact("text", printable_line(generation.text));
+  });
+}
+
+void add_generations(View& view, std::span<const CompareEntry> entries) {
+  Table table = phases_table(entries);
+  if (table.rows.empty()) return;
+  add_curve(view, entries, true);
+  add_curve(view, entries, false);
+  view.gap();
+  view.table(std::move(table));
+}
+
+}  // namespace inferometer
