@@ -42,7 +42,14 @@ void put(Row& row, const CheckSummary& check) {
   if (check.top1) row.top1 = check.top1->fraction();
 }
 
+void put(Row& row, const GenerationRecord& generation) {
+  row.first_token_ms = generation.first_token.median_ms;
+  if (generation.per_token) row.per_token_ms = generation.per_token->median_ms;
+  row.tokens_per_s = generation.tokens_per_s;
+}
+
 void put(Row& row, const RunResult& run) {
+  if (run.generation) put(row, *run.generation);
   if (run.check) put(row, *run.check);
   put(row, run.latency, run.load, run.memory);
   row.runs_per_s = run.runs_per_s;
@@ -57,6 +64,8 @@ void put(Row& row, const CompareEntry& entry) {
   }
   put(row, entry.latency, entry.load, entry.memory);
   if (entry.top1) row.top1 = entry.top1->fraction();
+  if (entry.generation) put(row, *entry.generation);
+  row.kl = entry.agreement.kl;
   row.ratio = shown_ratio(entry);
   if (const auto& interval = entry.ratio_interval; interval && row.ratio) {
     row.ratio_low = interval->low;

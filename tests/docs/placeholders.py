@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 from PIL import Image
 
-from models import network, onnx_models, tflite_models
+from models import gguf_models, language_graphs, network, onnx_models, tflite_models
 from models.openvino_ir import running_sum_ir, tiny_ir
 from models.tvm_models import copy_models
 from support import QUICK, ROOT, cli, require_runtime, runtimes
@@ -118,12 +118,21 @@ def _app(path):
     path.write_text("from network import evaluate as model\n")
 
 
+def _gguf(path):
+    require_runtime("llama-cpp")
+    gguf_models.tiny(path)
+
+
 def _driver(path):
     path.write_text(re.search(r"```python\n(.*?)```", (ROOT / "docs/python-drivers.md").read_text(), re.DOTALL)[1])
 
 
 MAKERS = {
     r"app\.py": _app,
+    r"(model|smol-q8)\.gguf": _gguf,
+    r"smol-onnx/": language_graphs.onnx_export,
+    r"smol-openvino/": language_graphs.stateful_export,
+    r"story\.txt": lambda path: path.write_text("Once upon a time"),
     r"ort_driver\.py": _driver,
     r"(bert|minilm)\.onnx": functools.partial(onnx_models.tiny, batch="sequence_length"),
     # A gate may fail equal models by chance, so the old one is far slower.

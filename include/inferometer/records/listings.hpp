@@ -95,6 +95,12 @@ struct Row {
   NullableText cpu_model;
   NullableText started;
   NullableText file;
+
+  FieldsBelow<Presence::added> added;
+  std::optional<double> first_token_ms;
+  std::optional<double> per_token_ms;
+  std::optional<double> tokens_per_s;
+  std::optional<double> kl;
 };
 
 }  // namespace inferometer
