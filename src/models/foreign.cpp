@@ -37,10 +37,22 @@ bool has_sibling(fs::path path, std::string_view extension) {
   return fs::exists(path.replace_extension(extension), ignored);
 }
 
+[[noreturn]] void refuse_folder(const fs::path& folder) {
+  const auto holds = [&](std::string_view pattern) { return !find_files(folder, pattern).empty(); };
+  if (holds("*.safetensors") && !holds("*.onnx") && !holds("*.xml") && !holds("*.gguf")) {
+    fail(ErrorKind::file,
+         "this folder holds weights as safetensors, and no graph to run. Export it first, as with: optimum-cli export "
+         "onnx --model {} --task text-generation-with-past OUT",
+         shell_word(folder.string()));
+  }
+  fail(ErrorKind::file,
+       "this is a folder; expected a model file, or a language model's export. Name the file inside it");
+}
+
 }  // namespace
 
 void refuse_foreign(const ModelSource& source) {
-  if (source.bytes.empty()) fail(ErrorKind::file, "this is a folder; expected a model file. Name the file inside it");
+  if (source.bytes.empty()) refuse_folder(source.path);
   for (const Lookalike& each : lookalikes) {
     if (trim(as_text(source.bytes).substr(0, 256)).starts_with(each.magic)) fail(ErrorKind::file, "{}", each.verdict);
   }

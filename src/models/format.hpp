@@ -25,6 +25,7 @@ struct Format {
   /// The caller copies these two to the Model.
   bool keeps_order = false;
   bool channels_last = false;
+  bool holds_decoders = false;  ///< The caller looks for a language model in its one entry.
 };
 
 /// In the order in which they are tried.

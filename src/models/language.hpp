@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 namespace inferometer {
+
+struct LanguageGraphs;
 
 /// What the files of a model that generates tokens say of it.
 struct LanguageModel {
@@ -11,6 +14,7 @@ struct LanguageModel {
   bool has_encoder = false;        ///< The prompt then goes to the encoder, and the decoder starts from one token.
   bool has_one_call = false;       ///< It is a lone graph, which data options can feed for a single step.
   bool has_own_tokenizer = false;  ///< Its runtime turns text into tokens. Otherwise a "tokenizer" file may.
+  std::shared_ptr<const LanguageGraphs> graphs;  ///< Null unless it is made of ONNX or IR graphs.
 };
 
 }  // namespace inferometer

@@ -6,6 +6,8 @@
 #include "core/errors.hpp"
 #include "models/foreign.hpp"
 #include "models/format.hpp"
+#include "models/language_folder.hpp"
+#include "models/language_graphs.hpp"
 #include "models/python_source.hpp"
 
 namespace inferometer {
@@ -42,12 +44,16 @@ Model read_any_model(const fs::path& path, const Parts& parts, bool may_be_unkno
     const auto formats = all_formats();
     const auto format = std::ranges::find_if(formats, [&](const Format* each) { return each->recognise(source); });
     if (format == formats.end() && may_be_unknown && file) return Model{.format = "other", .files = {{"model", path}}};
+    if (format == formats.end() && !file) {
+      if (auto exported = read_language_folder(path, parts)) return std::move(*exported);
+    }
     if (format == formats.end()) refuse_foreign(source);
     Model model = (*format)->read(source);
     model.format = (*format)->name;
     model.keeps_order = (*format)->keeps_order;
     model.channels_last = (*format)->channels_last;
     if (model.files.empty()) model.files.push_back({"model", path});
+    if ((*format)->holds_decoders) note_lone_decoder(source, model);
     return model;
   });
 }

@@ -314,6 +314,6 @@ Model read_onnx_model(const ModelSource& source) {
 }  // namespace
 
 extern const Format onnx_format{
-    .name = "onnx", .recognise = recognise_onnx, .read = read_onnx_model, .keeps_order = true};
+    .name = "onnx", .recognise = recognise_onnx, .read = read_onnx_model, .keeps_order = true, .holds_decoders = true};
 
 }  // namespace inferometer

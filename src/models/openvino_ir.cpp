@@ -250,7 +250,10 @@ Model read_ir_model(const ModelSource& source) {
 
 }  // namespace
 
-extern const Format openvino_ir_format{
-    .name = "openvino-ir", .recognise = recognise_ir, .read = read_ir_model, .keeps_order = true};
+extern const Format openvino_ir_format{.name = "openvino-ir",
+                                       .recognise = recognise_ir,
+                                       .read = read_ir_model,
+                                       .keeps_order = true,
+                                       .holds_decoders = true};
 
 }  // namespace inferometer

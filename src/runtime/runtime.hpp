@@ -11,6 +11,7 @@
 #include "core/operator_time.hpp"
 #include "core/settings.hpp"
 #include "models/model.hpp"
+#include "runtime/graph_call.hpp"
 #include "runtime/load_log.hpp"
 
 // The seam between the product and the vendors. An adapter translates calls. It never prints, generates data or
@@ -100,7 +101,7 @@ struct Request {
   std::map<std::string, std::string> options;  ///< Every declared option.
   Instruments instruments;
   std::optional<Description> description;
-  bool generates = false;  ///< The session is to be a Decoder.
+  bool generates = false;  ///< The session is to be a Decoder, or one of its graphs.
 
   const std::string& option(const std::string& name) const { return options.at(name); }
   bool is_on(const std::string& name) const { return option(name) == "on"; }
@@ -135,6 +136,10 @@ class RuntimeSession {
 
   /// Itself, if it is one.
   virtual Decoder* decoder() { return nullptr; }
+  /// Takes the place of `prepare` and all that follows it, for a graph of a language model; null if the runtime cannot.
+  /// Only the `wanted` outputs are read. `after_profiled_run` then follows several runs, and `end_profile` has an item
+  /// for each, of which some are empty if the profiler cannot tell them apart.
+  virtual std::unique_ptr<GraphCall> open_call(std::span<const std::size_t> /*wanted*/) { return nullptr; }
   /// If there are any, the model is loaded again with a Description.
   virtual Unknowns unknowns() const { return {}; }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "adapters/onnxruntime/call.hpp"
 #include "adapters/onnxruntime/network.hpp"
 #include "adapters/onnxruntime/values.hpp"
 #include "core/copy_bytes.hpp"
@@ -50,6 +51,10 @@ class CpuSession final : public Network {
                             });
     // A run that is tried again would be two in the profile.
     always_drops_results_ |= request.instruments.profile;
+  }
+
+  std::unique_ptr<GraphCall> open_call(std::span<const std::size_t> wanted) override {
+    return open_cpu_call(api_, *session_, inputs_, outputs_, wanted, flush_denormals_);
   }
 
   void prepare(std::span<const Shape> shapes) override {

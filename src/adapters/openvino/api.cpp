@@ -67,6 +67,13 @@ void Api::read_shape(const Buffer& buffer, Shape& shape) const {
   shape_free(&found);
 }
 
+bool Api::try_reset(InferRequest& request) const {
+  if (reset_state == nullptr) return false;
+  // The C handle is a shared pointer to the C++ request, and starts with its address.
+  reset_state(*reinterpret_cast<void**>(&request));
+  return true;
+}
+
 std::optional<DType> dtype_of(ElementType type) {
   static const std::map<ElementType, DType> dtypes{
       {1, DType::boolean},      {2, DType::bfloat16},       {3, DType::float16},        {4, DType::float32},

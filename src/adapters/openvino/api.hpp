@@ -109,6 +109,9 @@ struct Api {
   /// Reuses the storage of `shape`.
   void read_shape(const Buffer& buffer, Shape& shape) const;
 
+  /// Resets the state of the request. False if this build cannot.
+  bool try_reset(InferRequest& request) const;
+
   SharedLibrary library;
 
   Status (*core_create)(Core**) = library.symbol("ov_core_create");

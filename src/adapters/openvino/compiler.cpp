@@ -92,6 +92,7 @@ ReadBack Compiler::read_back(const CompiledModel& compiled) const {
     if (property("INFERENCE_PRECISION_HINT") == to_string(precision)) outcome.precision = precision;
   }
   if (!request_.cache.empty()) outcome.cache_hit = property("LOADED_FROM_CACHE") == "YES";
+  if (request_.generates) outcome.cache_precision = property("KV_CACHE_PRECISION");
   if (!request_.device.is_cpu()) return outcome;
 
   outcome.threads = parse_number<int>(property("INFERENCE_NUM_THREADS"));

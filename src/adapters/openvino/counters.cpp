@@ -12,11 +12,11 @@ bool holds_others(std::string_view type) {
 
 }  // namespace
 
-ProfiledRun Counters::read(const Api& api, const InferRequest& request) {
+ProfiledRun Counters::read(const Api& api, const InferRequest& request, std::int64_t runs) {
   CounterList list{};
   api.check(api.counters(&request, &list), "give its profile");
   const Owned<CounterList> owner(&list, api.counters_free);
-  ++runs_;
+  runs_ += runs;
   totals_us_.resize(list.count);
   ProfiledRun run;
   for (std::size_t i = 0; i < list.count; ++i) {

@@ -11,8 +11,8 @@ class Counters {
   /// The plug-ins for the CPU and the GPU give each node's mean over all runs so far, warm-up and all.
   explicit Counters(bool are_means) : are_means_(are_means) {}
 
-  /// To be called after every run.
-  ProfiledRun read(const Api& api, const InferRequest& request);
+  /// The sum of the `runs` since it was last called. Only means can tell of more than one.
+  ProfiledRun read(const Api& api, const InferRequest& request, std::int64_t runs = 1);
 
  private:
   bool are_means_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "adapters/openvino/call.hpp"
 #include "adapters/openvino/compiler.hpp"
 #include "adapters/openvino/counters.hpp"
 #include "core/copy_bytes.hpp"
@@ -35,6 +36,9 @@ class OpenVinoSession final : public RuntimeSession {
                         })),
         input_types_(match_ports(entry_.inputs, "input", api_.input_count, api_.input_port)),
         output_types_(match_ports(entry_.outputs, "output", api_.output_count, api_.output_port)) {
+    if (request.generates && request.is_on("reshape")) {
+      fail(ErrorKind::usage, "option reshape=on: a language model's shapes change with every token. Leave it out");
+    }
     if (entry_.keeps_state && request.is_on("reshape")) {
       fail(ErrorKind::usage,
            "option reshape=on: the model keeps state, which compiling again would lose. Leave it out");
@@ -47,6 +51,19 @@ class OpenVinoSession final : public RuntimeSession {
 
   void expect_changing_shapes() override { shapes_change_ = true; }
 
+  std::unique_ptr<GraphCall> open_call(std::span<const std::size_t> /*wanted*/) override {
+    if (request_.device.kind == "npu") {
+      fail(ErrorKind::unavailable, "an NPU takes no open sizes, so it cannot generate tokens. Use --device cpu or gpu");
+    }
+    const DenormalScope scope(flush_denormals_);
+    if (!calls_) {
+      log_.time("compile", [&] { compile(); });
+      if (cache_) log_.time("cache", [&] { cache_->seal_new_files(); });
+      calls_.emplace(CallContext{api_, *compiled_, input_types_, flush_denormals_, entry_.keeps_state});
+    }
+    return log_.time("compile", [&] { return open_request_call(*calls_); });
+  }
+
   void prepare(std::span<const Shape> shapes) override {
     // Compiling sets this thread's handling of denormals and leaves it so, unless the cache spares it that.
     const DenormalScope scope(flush_denormals_);
@@ -55,10 +72,7 @@ class OpenVinoSession final : public RuntimeSession {
       inputs_.clear();
       if (needs_exact(shapes)) reshape(shapes);
       compiles = !compiled_;
-      if (compiles) {
-        compiled_ = compiler_.compile(*graph_);
-        counters_.emplace(request_.device.kind != "npu");
-      }
+      if (compiles) compile();
       // The request holds the model's state, so it is replaced only to make it let go of the caller's memory.
       if (!infer_request_ || std::exchange(has_bound_, false)) {
         infer_request_ = api_.make("make a request", api_.request_free, api_.request_create, compiled_.get());
@@ -95,9 +109,7 @@ class OpenVinoSession final : public RuntimeSession {
 
   bool reset_state() override {
     if (!infer_request_) return true;
-    if (api_.reset_state == nullptr) return false;
-    // The C handle is a shared pointer to the C++ request, and starts with its address.
-    api_.reset_state(*reinterpret_cast<void**>(infer_request_.get()));
+    if (!api_.try_reset(*infer_request_)) return false;
     holds_state_ = false;
     return true;
   }
@@ -123,7 +135,13 @@ class OpenVinoSession final : public RuntimeSession {
     return facts;
   }
 
-  void after_profiled_run() override { profile_.push_back(counters_.value().read(api_, *infer_request_)); }
+  void after_profiled_run() override {
+    const std::int64_t runs = calls_ ? std::exchange(calls_->runs, 0) : 1;
+    if (runs == 0) return;
+    profile_.resize(profile_.size() + runs);
+    profile_.back() = counters_.value().read(api_, *(calls_ ? calls_->latest : infer_request_.get()), runs);
+  }
+
   std::vector<ProfiledRun> end_profile() override { return std::move(profile_); }
 
  private:
@@ -133,6 +151,11 @@ class OpenVinoSession final : public RuntimeSession {
     std::byte* data;
     bool bound = false;
   };
+
+  void compile() {
+    compiled_ = compiler_.compile(*graph_);
+    counters_.emplace(request_.device.kind != "npu");
+  }
 
   /// Only a new request lets go of bound memory, and it would not have the model's state.
   bool can_bind(std::span<std::byte> memory) const {
@@ -240,6 +263,7 @@ class OpenVinoSession final : public RuntimeSession {
   const std::vector<ElementType> output_types_;
   Owned<CompiledModel> compiled_{nullptr, nullptr};
   Owned<InferRequest> infer_request_{nullptr, nullptr};
+  std::optional<CallContext> calls_;
   std::vector<Input> inputs_;
   bool shapes_change_ = false;
   bool is_exact_ = false;  ///< The graph has lost its open sizes.
