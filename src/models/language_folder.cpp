@@ -23,9 +23,10 @@ using Variants = std::map<std::string, Variant>;
 constexpr std::array<std::string_view, 5> stems{"decoder_model_merged", "decoder_with_past_model", "decoder_model",
                                                 "encoder_model", "model"};
 
-/// The graph that makes the first step. A merged one holds its weights once, so it goes before the split pair.
+/// The graph that makes the first step. A split pair goes before a merged graph, which not every runtime compiles.
 const fs::path* decoder_of(const Variant& variant) {
-  for (const char* stem : {"model", "decoder_model_merged", "decoder_model"}) {
+  const char* pair = variant.contains("decoder_with_past_model") ? "decoder_model" : "";
+  for (const char* stem : {"model", pair, "decoder_model_merged", "decoder_model"}) {
     if (const auto found = variant.find(stem); found != variant.end()) return &found->second;
   }
   return nullptr;

@@ -114,7 +114,7 @@ LanguageModel describe_language(LanguageGraphs graphs) {
 }
 
 void note_lone_decoder(const ModelSource& source, Model& model) {
-  Entry& entry = model.entries.front();
+  const Entry& entry = model.entries.front();
   if (!language_graphs::takes_whole_prompts(entry) || language_graphs::needs_encoder(entry)) return;
   // The files beside other models, such as BERT, are not ours to read.
   const auto is_past = [](const TensorInfo& input) { return mentions(input.name, {"past", "cache", "beam_idx"}); };
@@ -122,7 +122,6 @@ void note_lone_decoder(const ModelSource& source, Model& model) {
 
   const LanguageConfig config = read_language_config(source.path.parent_path(), source.parts);
   if (!is_cached_decoder(entry, config) || language_graphs::vocabulary_of(entry, config) == 0) return;
-  if (entry.keeps_state) entry.hints["beam_idx"] = {0, 0, "picks a row of the cache"};
   model.language = describe_language({.decoder = model, .config = config});
   model.language->has_one_call = true;
   model.files.insert(model.files.end(), config.files.begin(), config.files.end());

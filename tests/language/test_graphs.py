@@ -1,6 +1,7 @@
 """Language models that are ONNX or IR graphs give NumPy's tokens, and exports' folders are read as models."""
 
 import json
+import shlex
 import shutil
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pytest
 
 from models import language, language_graphs, onnx_models
 from models.language_graphs import encoder_decoder_export, genai_export, onnx_export, stateful_export
-from support import notice_codes, refusal, require_runtime, result
+from support import PROGRAM, notice_codes, refusal, require_runtime, result
 
 # The tokens that follow it vary, and the top two logits are at least 0.18 apart.
 PROMPT = [195, 84, 241, 105, 133, 218]
@@ -78,16 +79,33 @@ def test_a_cache_that_is_state(folder, prompt):
     assert generate(folder, *prompt, "--option", "dynamic_quantization=on")["cache_precision"] == "u8"
 
 
+def test_every_form_has_the_same_logits(tmp_path):
+    require_runtime("openvino")
+    exports = [write(tmp_path / write.__name__) for write in (onnx_export, genai_export, stateful_export)]
+    entries = result("compare", *exports, "--runs", 2, "--warmup", 0, "--processes", 2, code=None)["entries"]
+    # An f16 cache would give about 1e-6.
+    assert [entry["agreement"]["kl"] < 1e-9 for entry in entries[1:]] == [True, True]
+
+
 @pytest.mark.parametrize("merged", [False, True], ids=["split", "merged"])
 def test_an_encoder_of_text(folder, prompt, runtime, merged):
     expected = language_graphs.encoder_decoder_greedy(PROMPT, NEW_TOKENS)
     assert expected != language_graphs.encoder_decoder_greedy(PROMPT[:-1], NEW_TOKENS)
-    generation = generate(encoder_decoder_export(folder, merged), "--runtime", runtime, *prompt)
+    encoder_decoder_export(folder, merged, dummy_rows=int(runtime == "openvino"))
+    generation = generate(folder, "--runtime", runtime, *prompt)
     assert (generation["tokens"], generation["has_encoder"]) == (expected, True)
 
 
+def test_openvino_needs_the_split_decoder_if_the_merged_one_has_empty_dummies(folder):
+    require_runtime("openvino")
+    command = (encoder_decoder_export(folder, merged=True), "--runtime", "openvino")
+    assert "Put the split decoder_model" in refusal("run", *command, code=None)
+    encoder_decoder_export(folder)
+    assert generate(*command)["has_encoder"]
+
+
 def test_an_encoder_of_sound(folder, tmp_path, runtime):
-    encoder_decoder_export(folder, merged=True, takes_text=False)
+    encoder_decoder_export(folder, takes_text=False)
     assert result("inspect", folder)["inputs"][0]["shape"] == list(language_graphs.FEATURES.shape)
     np.save(tmp_path / "sound.npy", language_graphs.FEATURES)
     generation = generate(folder, "--runtime", runtime, "--input", tmp_path / "sound.npy", "--new-tokens", NEW_TOKENS)
@@ -161,6 +179,16 @@ def test_the_hubs_layout_and_its_variants(folder, tmp_path):
     assert "model_fp16.onnx, model_q4.onnx" in refusal("inspect", folder, code=None)
     (graphs / "model_fp16.onnx").unlink()
     assert files_of(folder)[0] == ("model", "model_q4.onnx")
+
+
+def test_an_export_travels_whole(folder, tmp_path, prompt):
+    graphs = encoder_decoder_export(folder / "onnx")
+    shutil.move(graphs / "config.json", folder)
+    link = shlex.join(["env", f"INFEROMETER_HOME={tmp_path / 'far'}", f"PATH={PROGRAM.parent}:/usr/bin:/bin"])
+    for model in (folder, graphs):
+        tokens = generate(model, *prompt, "--via", link)["tokens"]
+        assert tokens == language_graphs.encoder_decoder_greedy(PROMPT, NEW_TOKENS)
+    assert "config.json" in refusal("run", folder, "--markdown", folder / "config.json", code=None)
 
 
 def test_an_export_that_lacks_a_file(folder):

@@ -306,21 +306,21 @@ def _pair_encoder(path, takes_text):
     build(path, op.nodes, inputs, [tensor("last_hidden_state", "f4", ["batch_size", "length", WIDTH])], op.weights)
 
 
-def _merged_step(op, has_mask):
+def _merged_step(op, has_mask, dummy_rows):
     branches = {}
     for name, has_past in (("then_branch", True), ("else_branch", False)):
         inner = _Onnx(name, op.weights)
         _pair_step(inner, has_past, has_mask, prefix=name)
         for kind in KINDS if has_past else ():
-            dummy = numpy_helper.from_array(np.zeros((0, HEADS, 1, HEAD_SIZE), "f4"))
+            dummy = numpy_helper.from_array(np.zeros((dummy_rows, HEADS, 1, HEAD_SIZE), "f4"))
             inner("Constant", value=dummy, name=f"{name}present.0.encoder.{kind}")
         branches[name] = helper.make_graph(inner.nodes, name, [], _pair_outputs("decoder", "encoder", prefix=name))
     outputs = [each.name for each in _pair_outputs("decoder", "encoder")]
     op.nodes.append(helper.make_node("If", ["use_cache_branch"], outputs, name="choice", **branches))
 
 
-def encoder_decoder_export(folder, merged=False, takes_text=True):
-    """As Optimum exports T5, or else Whisper."""
+def encoder_decoder_export(folder, merged=False, takes_text=True, dummy_rows=0):
+    """As Optimum exports T5, or else Whisper. A merged decoder's later steps give dummies for the encoder's cache."""
     config = {"is_encoder_decoder": True, "decoder_start_token_id": START_TOKEN, "max_target_positions": POSITIONS}
     sound = {"num_mel_bins": MEL_BINS, "max_source_positions": FRAMES // 2}
     _write_json(folder, "config", config if takes_text else config | sound)
@@ -338,7 +338,7 @@ def encoder_decoder_export(folder, merged=False, takes_text=True):
 
     if merged:
         inputs = [encoded, *past, tensor("use_cache_branch", "?", [1])]
-        write("decoder_model_merged", lambda op: _merged_step(op, takes_text), inputs, "decoder", "encoder")
+        write("decoder_model_merged", lambda op: _merged_step(op, takes_text, dummy_rows), inputs, "decoder", "encoder")
     else:
         write("decoder_model", lambda op: _pair_step(op, False, takes_text), [encoded], "decoder", "encoder")
         write("decoder_with_past_model", lambda op: _pair_step(op, True, takes_text), past, "decoder")

@@ -57,7 +57,7 @@ class OpenVinoSession final : public RuntimeSession {
     }
     const DenormalScope scope(flush_denormals_);
     if (!calls_) {
-      log_.time("compile", [&] { compile(); });
+      log_.time("compile", [&] { compile_for_calls(); });
       if (cache_) log_.time("cache", [&] { cache_->seal_new_files(); });
       calls_.emplace(CallContext{api_, *compiled_, input_types_, flush_denormals_, entry_.keeps_state});
     }
@@ -155,6 +155,14 @@ class OpenVinoSession final : public RuntimeSession {
   void compile() {
     compiled_ = compiler_.compile(*graph_);
     counters_.emplace(request_.device.kind != "npu");
+  }
+
+  /// One branch of Optimum's merged decoder gives empty constants, and OpenVINO reads those as scalars.
+  void compile_for_calls() try { compile(); } catch (const Error& error) {
+    if (!mentions(error.what(), {"if operation with dynamic rank"})) throw;
+    fail(ErrorKind::unavailable,
+         "{}. Put the split decoder_model and decoder_with_past_model in the folder, or use --runtime onnxruntime",
+         error.what());
   }
 
   /// Only a new request lets go of bound memory, and it would not have the model's state.
