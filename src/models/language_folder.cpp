@@ -80,8 +80,8 @@ LanguageGraphs read_graphs(const Variant& variant, LanguageConfig config) {
     graphs.later_decoder = read_graph(variant.at("decoder_with_past_model"));
   if (!has_cache(graphs.stepping_decoder())) {
     fail(ErrorKind::file,
-         "this is a folder, and its {} is no decoder with a KV cache. Name the file inside it to time one call. To "
-         "generate tokens, export with a task that ends in -with-past",
+         "this is a folder, and its {} is no decoder with a KV cache, from input_ids to logits. Name the file inside "
+         "it to time one call. To generate tokens, export with a task that ends in -with-past",
          graphs.stepping_decoder().file().filename().string());
   }
   if (tensor_named(graphs.decoder.entries.front().inputs, "encoder_hidden_states") == nullptr) return graphs;

@@ -93,7 +93,6 @@ class GraphDecoder final : public Decoder {
 
   void forget() override {
     for (Stage& stage : stages_) stage.forget();
-    if (!profiled_.empty()) profiled_.back().clear();
   }
 
   std::span<const float> prefill(std::span<const Tensor> inputs) override {
