@@ -11,6 +11,7 @@ from pathlib import Path
 from inferometer.install.plugins import PluginBuild, find_compiler
 from inferometer.install.progress import format_size, say
 from inferometer.install.records import Runtime, Wheel
+from inferometer.install.source_build import build_source, is_built_here
 from inferometer.install.wheels import choose_wheel, download, unpack
 
 RECEIPT = "receipt.json"
@@ -22,6 +23,8 @@ def install(runtime: Runtime, runtimes_folder: Path, prefix: Path) -> None:
     wheels = [choose_wheel(package) for package in runtime.packages]
     release = ", ".join(f"{wheel.project} {wheel.version}" for wheel in wheels)
     plugin = PluginBuild(runtime.name, runtime.plugin, root, prefix) if runtime.plugin else None
+    if runtime.source:
+        release = f"the source in {runtime.source.project} {runtime.source.version}"
 
     # Nothing is written in this case, so a read-only home will do.
     if _is_unpacked(runtime, wheels, root) and (plugin is None or plugin.is_current()):
@@ -66,6 +69,9 @@ def _replace_files(runtime: Runtime, wheels: list[Wheel], root: Path, scratch: P
     for package, wheel in zip(runtime.packages, wheels, strict=True):
         with scratch_folder(scratch / "download") as folder:
             unpack(download(wheel, folder, runtime.name), package, new, runtime.name)
+    if runtime.source:
+        with scratch_folder(scratch / "source") as folder:
+            build_source(runtime.source, new, folder, runtime.name)
     (new / RECEIPT).write_text(json.dumps({"recipe": _recipe(runtime, wheels), "sizes": _file_sizes(new)}, indent=1))
     with contextlib.suppress(FileNotFoundError):
         root.rename(scratch / "old")
@@ -74,6 +80,8 @@ def _replace_files(runtime: Runtime, wheels: list[Wheel], root: Path, scratch: P
 
 def _is_unpacked(runtime: Runtime, wheels: list[Wheel], root: Path) -> bool:
     """Whether the folder was made from today's table, and still has every file at its full size."""
+    if runtime.source and not is_built_here(runtime.source, root):
+        return False
     try:
         receipt = json.loads((root / RECEIPT).read_text())
         return receipt["recipe"] == _recipe(runtime, wheels) and all(

@@ -2,6 +2,7 @@
 
 from inferometer.install.python_packages import MNN, NCNN, TFLITE
 from inferometer.install.records import Package, Plugin, Runtime, Wheel
+from inferometer.install.source_packages import LLAMA_CPP
 
 ONNXRUNTIME = Package(
     wheels=(
@@ -206,6 +207,7 @@ RUNTIMES = (
     Runtime("megengine", (MEGENGINE,)),
     Runtime("onert", (ONERT,)),
     Runtime("executorch", (EXECUTORCH,), Plugin("executorch/lib", ("executorch", "executorch_threadpool"))),
+    Runtime("llama-cpp", (), Plugin("lib", ("llama", "ggml", "ggml-base")), source=LLAMA_CPP),
     Runtime("tflite", (TFLITE,)),
     Runtime("ncnn", (NCNN,)),
     Runtime("mnn", (MNN,)),

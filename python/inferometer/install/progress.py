@@ -25,14 +25,14 @@ class Progress:
         self._shown_at = time.monotonic()
 
     def __enter__(self) -> "Progress":
-        say(f"{self._label} ({format_size(self._total)})")
+        say(f"{self._label} ({self._amount(self._total)})")
         return self
 
     def update(self, done: int) -> None:
         if time.monotonic() - self._shown_at < self._interval:
             return
         self._shown_at = time.monotonic()
-        line = f"  {100 * done // max(self._total, 1):3}%  {format_size(done)} of {format_size(self._total)}"
+        line = f"  {100 * done // max(self._total, 1):3}%  {self._amount(done)} of {self._amount(self._total)}"
         if self._on_terminal:
             self._redraw(line)
         else:
@@ -41,6 +41,9 @@ class Progress:
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None) -> None:
         if self._on_terminal:
             self._redraw("")
+
+    def _amount(self, count: int) -> str:
+        return format_size(count)
 
     @staticmethod
     def _redraw(line: str) -> None:

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from inferometer.install.source_records import SourcePackage
+
 
 class InstallError(Exception):
     """A failure whose message is written for the user."""
@@ -79,3 +81,4 @@ class Runtime:
     name: str
     packages: tuple[Package, ...]
     plugin: Plugin | None = None
+    source: SourcePackage | None = None

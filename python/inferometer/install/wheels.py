@@ -49,9 +49,9 @@ def choose_wheel(package: Package) -> Wheel:
 
 def download(wheel: Wheel, scratch: Path, label: str) -> Path:
     """Fetches the wheel into an empty folder, from wherever pip is set up to look, and checks its hash."""
-    _require_space(scratch, 2 * wheel.size)  # pip keeps a second copy until it ends
+    require_space(scratch, 2 * wheel.size)  # pip keeps a second copy until it ends
     command = [
-        *_find_pip(),
+        *find_pip(),
         *("download", "--quiet", "--disable-pip-version-check", "--no-cache-dir", "--no-deps", "--only-binary=:all:"),
         *("--python-version", wheel.python_version, "--implementation", "cp", "--abi", wheel.abi),
         *("--platform", wheel.platform, "--dest", str(scratch), f"{wheel.project}=={wheel.version}"),
@@ -79,7 +79,7 @@ def unpack(path: Path, package: Package, folder: Path, label: str) -> None:
         patterns = (*package.files, *package.files_if_present, *LEGAL_FILES)
         members = [member for member in members if any(fnmatchcase(member.filename, each) for each in patterns)]
         total, done = sum(member.file_size for member in members), 0
-        _require_space(path.parent, total)
+        require_space(path.parent, total)
         with Progress(f"{label}: unpacking", total) as progress:
             for member in members:
                 target = folder / member.filename
@@ -100,7 +100,7 @@ def file_sha256(path: Path) -> str:
     return digest.hexdigest()
 
 
-def _find_pip() -> list[str]:
+def find_pip() -> list[str]:
     if importlib.util.find_spec("pip"):
         return [sys.executable, "-m", "pip"]
     if pip := shutil.which("pip3") or shutil.which("pip"):
@@ -117,7 +117,7 @@ def _largest_wheel_size(folder: Path) -> int:
     return 0
 
 
-def _require_space(folder: Path, size: int) -> None:
+def require_space(folder: Path, size: int) -> None:
     free = shutil.disk_usage(folder).free
     if free < size:
         raise InstallError(
