@@ -15,7 +15,7 @@ struct Lookalike {
 constexpr std::string_view pickle =
     "this is a Python pickle, such as a training checkpoint, not a model. Export the network for inference";
 
-constexpr std::array<Lookalike, 14> lookalikes{{
+constexpr std::array<Lookalike, 13> lookalikes{{
     {"version https://git-lfs", "this is a Git LFS pointer, not the model. Run `git lfs pull` to fetch the file"},
     {"\x80\x02", pickle},
     {"\x80\x03", pickle},
@@ -25,7 +25,6 @@ constexpr std::array<Lookalike, 14> lookalikes{{
     {"\x1f\x8b", "this is a gzip archive, not a model. Unpack it first"},
     {"\x89HDF", "this is an HDF5 file, such as a Keras model, which is not supported. Convert it to TFLite or ONNX"},
     {"\x93NUMPY", "this is a NumPy array, not a model. Data is given with --input"},
-    {"GGUF", "this is a GGUF model, which is not supported"},
     {"7767517", "this is an ncnn model, which is not supported. Use the ONNX file that it was made from"},
     {"<!DOCTYPE html", "this is a web page, not a model. Download the raw file"},
     {"<!doctype html", "this is a web page, not a model. Download the raw file"},

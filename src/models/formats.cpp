@@ -21,14 +21,15 @@ extern const Format pt2_format;
 extern const Format torchscript_format;
 extern const Format ncnn_format;
 extern const Format mnn_format;
+extern const Format gguf_format;
 
 std::span<const Format* const> all_formats() {
   // Formats with no magic number come last.
   static constexpr std::array formats{&tflite_format,    &circle_format,    &pt2_format,        &torchscript_format,
                                       &task_format,      &ort_format,       &executorch_format, &mindspore_lite_format,
                                       &megengine_format, &tvm_relax_format, &tvm_graph_format,  &openvino_ir_format,
-                                      &ncnn_format,      &python_format,    &mnn_format,        &mindir_format,
-                                      &onnx_format};
+                                      &gguf_format,      &ncnn_format,      &python_format,     &mnn_format,
+                                      &mindir_format,    &onnx_format};
   return formats;
 }
 
