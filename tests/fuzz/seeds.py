@@ -11,7 +11,7 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 from PIL import Image
 
-from models import mnn_models, ncnn_models, onnx_models, openvino_ir, tflite_models
+from models import gguf_models, mnn_models, ncnn_models, onnx_models, openvino_ir, tflite_models
 from support import BUILD, ROOT
 
 MODELS = ROOT / "tests" / "models"
@@ -113,6 +113,14 @@ def task(folder):
     contents(tflite_models.bundle({"tiny.tflite": tflite_models.tiny().pack(), "inner.task": inner}))(folder)
 
 
+def gguf(folder):
+    tensors = {"matrix": np.ones((2, 32), "f4"), "vector": np.ones(3, "f4")}
+    keys = gguf_models.KEYS | {"tokenizer.ggml.tokens": ["a", "b"], "tokenizer.ggml.token_type": np.ones(2, "i4")}
+    split = {"split.count": np.uint16(2), "split.no": np.uint16(0), "split.tensors.count": np.int32(2)}
+    gguf_models.write(folder / "plain.gguf", keys, tensors)
+    gguf_models.write(folder / "split.gguf", keys | split, tensors, gguf_models.Q8_0)
+
+
 def tvm_part(file):
     rtvm = TVM / "graph" / "rtvm"
     return Target("model", file, copies(rtvm, file), copies(rtvm, "*"), "mod.so")
@@ -156,6 +164,7 @@ TARGETS = {
     "ptd": Target(
         "model", "tiny_external.ptd", copies(MODELS, "*.ptd"), copies(MODELS, "tiny_external.*"), "tiny_external.pte"
     ),
+    "gguf": Target("model", "model-00001-of-00002.gguf", gguf),
     "tvm-graph-json": tvm_part("mod.json"),
     "tvm-graph-params": tvm_part("mod.params"),
     "tvm-graph-library": tvm_part("mod.so"),

@@ -46,7 +46,9 @@ def build_source(source: SourcePackage, folder: Path, scratch: Path, label: str)
 
     say(f"{label}: configuring")
     options = (
-        *("CMAKE_BUILD_TYPE=Release", "BUILD_SHARED_LIBS=ON", "CMAKE_BUILD_RPATH_USE_ORIGIN=ON"),
+        *("CMAKE_BUILD_TYPE=Release", "BUILD_SHARED_LIBS=ON"),
+        # CMake's own search path for a build ends in an empty entry, which stands for the working folder.
+        *("CMAKE_BUILD_WITH_INSTALL_RPATH=ON", "CMAKE_INSTALL_RPATH=$ORIGIN"),
         *(f"CMAKE_MAKE_PROGRAM={ninja}", f"CMAKE_LIBRARY_OUTPUT_DIRECTORY={build / 'bin'}", *source.options),
     )
     command = ["env", *compilers, cmake, "-GNinja", f"-S{project}", f"-B{build}", *(f"-D{each}" for each in options)]
