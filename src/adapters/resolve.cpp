@@ -178,6 +178,7 @@ Resolved resolve(const Subject& given) {
   add_runtime_parts(subject, runtime.spec(), request.model);
   request.options = complete_options(subject, runtime.spec());
   request.library = require_library(runtime.spec(), subject.library);
+  runtime.prepare_library(request.library);
 
   std::error_code error;
   if (!request.cache.empty()) fs::create_directories(request.cache, error);

@@ -199,6 +199,8 @@ class Runtime {
   virtual Environment environment(const Request& /*request*/) const { return {}; }
   /// Refuses a model that the files alone show it cannot load. `entry` is one of the model's. Loads nothing.
   virtual void check_model(const Model& /*model*/, const Entry& /*entry*/) const {}
+  /// One-time work for a library, such as compiling a plug-in, done before any clock starts. Loads nothing.
+  virtual void prepare_library(const fs::path& /*library*/) const {}
   virtual LibraryFacts probe(const fs::path& library) const = 0;
   /// Loads the library, as the phase "library", and enough of the model to describe it.
   /// The request and the log outlive the session.
