@@ -44,7 +44,7 @@ def build_source(source: SourcePackage, folder: Path, scratch: Path, label: str)
     unpack_source(download_source(source, scratch, label), source, project)
     cmake, ninja = _fetch_tool(CMAKE, scratch / "cmake", label), _fetch_tool(NINJA, scratch / "ninja", label)
 
-    say(f"{label}: configuring")
+    say(f"{label}: building for this processor, which takes a few minutes")
     options = (
         *("CMAKE_BUILD_TYPE=Release", "BUILD_SHARED_LIBS=ON"),
         # CMake's own search path for a build ends in an empty entry, which stands for the working folder.
@@ -106,8 +106,7 @@ def _compile(ninja: str, build: Path, target: str, scratch: Path, label: str) ->
             nonlocal progress
             if counts := re.findall(rb"^\[(\d+)/(\d+)\] ", (scratch / "output.txt").read_bytes(), re.MULTILINE):
                 done, total = map(int, counts[-1])
-                title = f"{label}: compiling for this processor, which takes a few minutes"
-                progress = progress or stack.enter_context(_StepProgress(title, total))
+                progress = progress or stack.enter_context(_StepProgress(f"{label}: compiling", total))
                 progress.update(done)
 
         run_tool(command, scratch, "its source did not compile", show_progress)

@@ -37,6 +37,30 @@ void check_unchanged(const fs::path& root, const fs::path& library) {
        install_again);
 }
 
+fs::path real_library(const fs::path& given) {
+  if (!given.filename().string().starts_with("libllama.so"))
+    fail(ErrorKind::unavailable, "cannot drive {}: expected llama.cpp's libllama.so", given.string());
+  std::error_code error;
+  fs::path library = fs::canonical(given, error);
+  if (error) fail(ErrorKind::unavailable, "cannot load the library {}: {}", given.string(), error.message());
+  return library;
+}
+
+/// Whether `runtimes install` built it, in this home or another.
+bool is_ours(const fs::path& library) {
+  std::error_code ignored;
+  const fs::path root = library.parent_path().parent_path();
+  return fs::exists(root / "instructions.txt", ignored) && fs::exists(root / "receipt.json", ignored);
+}
+
+fs::path find_plugin(const fs::path& library) {
+  if (!is_ours(library)) return plugin_for_own_build(library);
+  const fs::path root = library.parent_path().parent_path();
+  check_processor(root);
+  check_unchanged(root, library);
+  return root / "lib/inferometer_plugin.so";
+}
+
 /// `cmake --install` leaves the libraries with no path to each other, so each is loaded before those that need it.
 void load_libraries(const fs::path& library) {
   for (const char* pattern : {"libggml-base.so*", "libggml-*.so.*", "libggml.so*"}) {
@@ -63,6 +87,8 @@ class Loader final : public Runtime {
             {"LLAMA_MOE_RANDOM_ROUTING", "0"}};
   }
 
+  void prepare_library(const fs::path& library) const override { find_plugin(real_library(library)); }
+
   LibraryFacts probe(const fs::path& library) const override {
     LoadLog unused;
     return load(library, unused).probe(fs::canonical(library));
@@ -74,12 +100,7 @@ class Loader final : public Runtime {
 
  private:
   const Runtime& load(const fs::path& given, LoadLog& log) const {
-    if (!given.filename().string().starts_with("libllama.so"))
-      fail(ErrorKind::unavailable, "cannot drive {}: expected llama.cpp's libllama.so", given.string());
-    std::error_code error;
-    const fs::path library = fs::canonical(given, error);
-    if (error) fail(ErrorKind::unavailable, "cannot load the library {}: {}", given.string(), error.message());
-
+    const fs::path library = real_library(given);
     const std::scoped_lock lock(mutex_);
     if (library == library_) return *plugin_;
     // A second build would bind to the first one's ggml.
@@ -87,17 +108,10 @@ class Loader final : public Runtime {
       fail(ErrorKind::unavailable, "a process can load only one llama.cpp: this one has {}, so it cannot take {}",
            library_.string(), library.string());
     }
-    const fs::path root = library.parent_path().parent_path();
-    const bool is_ours = fs::exists(root / "receipt.json", error) && fs::exists(root / "instructions.txt", error);
-    if (is_ours) {
-      check_processor(root);
-      check_unchanged(root, library);
-    }
-    // Compiling is no part of a model's load time.
-    const fs::path path = is_ours ? root / "lib/inferometer_plugin.so" : plugin_for_own_build(library);
+    const fs::path path = find_plugin(library);
     plugin_ = log.time("library", [&] {
       load_libraries(library);
-      return &load_plugin(path, is_ours ? install_again : "Remove that plug-in, and it is compiled again");
+      return &load_plugin(path, is_ours(library) ? install_again : "Remove that plug-in, and it is compiled again");
     });
     library_ = library;
     return *plugin_;

@@ -77,9 +77,7 @@ def test_a_vocabulary_alone_is_refused(tmp_path):
 
 def test_every_file_of_a_split_model_is_checked(tmp_path):
     first, second, third = gguf_models.split(tmp_path)
-    assert [file["path"] for file in result("inspect", first)["model"]["files"]] == list(
-        map(str, (first, second, third))
-    )
+    assert [file["path"] for file in result("inspect", first)["files"]] == list(map(str, (first, second, third)))
     assert "-00001-of-00003.gguf" in refusal("inspect", second)
     third.write_bytes(third.read_bytes()[:-1])
     assert f"{third}: the file is cut short" in refusal("inspect", first)

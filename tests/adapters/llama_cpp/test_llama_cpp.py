@@ -202,7 +202,7 @@ def test_a_gpu_that_the_build_lacks_is_refused(model):
 
 def is_comparable(*subjects):
     record = result("compare", *subjects, *QUICK, "--prompt-tokens", 4, "--new-tokens", 2, code=None)
-    return record["entries"][1]["agreement"]["status"] != "not-comparable"
+    return record["entries"][1]["agreement"]["verdict"] != "not-comparable"
 
 
 def test_vocabularies_of_one_size_are_told_apart(model, tmp_path):

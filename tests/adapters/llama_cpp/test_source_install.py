@@ -57,7 +57,7 @@ def test_it_keeps_only_what_is_needed_and_builds_again_only_for_a_reason(source,
     kept = ["LICENSE", "include/toy.h", "instructions.txt", "lib/libtoy.so", "receipt.json", "source.txt"]
     assert files_in(root.parent) == [".toy.lock", *(f"toy/{name}" for name in kept)]
     assert b"\0$ORIGIN\0" in (root / "lib/libtoy.so").read_bytes()
-    assert "compiling for this processor" in capsys.readouterr().err
+    assert "building for this processor" in capsys.readouterr().err
 
     install_toy(source, tmp_path)
     assert "already installed" in capsys.readouterr().err
