@@ -97,6 +97,11 @@ def file_runtimes():
     return [name for name, runtime in runtimes().items() if runtime["formats"] != ["python"]]
 
 
+def network_runtimes():
+    """Those of them that can run the tiny dense network, which a GGUF file cannot hold."""
+    return [name for name in file_runtimes() if runtimes()[name]["formats"] != ["gguf"]]
+
+
 def require_runtime(name):
     if not runtimes()[name]["installed"]:
         pytest.skip(f"{name} is not installed: inferometer runtimes install {name}")

@@ -13,7 +13,7 @@ import pytest
 
 from conformance.driver import Driver, SessionError, decode, encode, value_of
 from models import network
-from support import QUICK, ROOT, file_runtimes, infer, require_runtime, result, runtimes
+from support import QUICK, ROOT, infer, network_runtimes, require_runtime, result, runtimes
 
 X = network.example_input()
 OTHER_X = -X[:, ::-1].copy()
@@ -76,18 +76,18 @@ def subject_for(tmp_path_factory):
     return functools.cache(lambda name: Subject(name, tmp_path_factory.mktemp(name)))
 
 
-@pytest.fixture(params=file_runtimes())
+@pytest.fixture(params=network_runtimes())
 def subject(request, subject_for):
     return subject_for(request.param)
 
 
-@pytest.mark.parametrize("name", file_runtimes())
+@pytest.mark.parametrize("name", network_runtimes())
 def test_every_declared_option_has_a_test(name):
     assert sorted(adapter_of(name).OPTION_EFFECTS) == declared_options(name)
 
 
 @pytest.mark.parametrize(
-    ("name", "option"), [(name, each) for name in file_runtimes() for each in declared_options(name)]
+    ("name", "option"), [(name, each) for name in network_runtimes() for each in declared_options(name)]
 )
 def test_option_has_an_effect(name, option, subject_for, tmp_path):
     subject = subject_for(name)

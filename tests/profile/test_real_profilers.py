@@ -10,7 +10,7 @@ from adapters.litert.vulkan import vulkan_environment
 from models import onnx_models, tflite_models
 from models.onnx_models import node, tensor
 from models.tvm_models import copy_models
-from support import ROOT, require_runtime, result, runtimes
+from support import ROOT, network_runtimes, require_runtime, result, runtimes
 
 FEW = ("--runs", 3, "--warmup", 1)
 STEPS = 20
@@ -24,7 +24,7 @@ def times_by_type(record):
     return {each["type"]: each["mean_ms"] for each in record["types"]}
 
 
-@pytest.mark.parametrize("name", [name for name, runtime in runtimes().items() if not runtime["in_python"]])
+@pytest.mark.parametrize("name", [name for name in network_runtimes() if not runtimes()[name]["in_python"]])
 def test_every_runtime_tells_its_operators(name, tmp_path):
     require_runtime(name)
     model = importlib.import_module(f"adapters.{name.replace('-', '_')}.conformance").tiny_model(tmp_path)

@@ -8,7 +8,7 @@ import re
 import pytest
 
 from models import onnx_models
-from support import QUICK, STORED_RESULTS, cli, file_runtimes, require_runtime, runtimes
+from support import QUICK, STORED_RESULTS, cli, network_runtimes, require_runtime
 
 PHONE = {"viewport": {"width": 360, "height": 740}}
 MS = {"ns": 1e-6, "µs": 1e-3, "ms": 1, "s": 1e3}
@@ -63,7 +63,7 @@ def test_marks_stand_at_their_values(visit, tmp_path):
 
 def test_a_comparison_of_all_runtimes(visit, tmp_path):
     subjects = []
-    for name in file_runtimes():
+    for name in network_runtimes():
         require_runtime(name)
         (tmp_path / name).mkdir()
         adapter = importlib.import_module(f"adapters.{name.replace('-', '_')}.conformance")
@@ -71,7 +71,7 @@ def test_a_comparison_of_all_runtimes(visit, tmp_path):
     record = cli("compare", *subjects, *QUICK, "--html", tmp_path / "page.html", "--json", "-").json
     page = visit(tmp_path / "page.html")
     assert page.locator("h1").text_content() == record["conclusion"]
-    assert column(page, "runtime") == file_runtimes()
+    assert column(page, "runtime") == network_runtimes()
     figure = page.locator("figure").first
     ratios = [entry["ratio"] for entry in record["entries"]]
     assert len(ratios) == 9
