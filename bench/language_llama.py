@@ -22,6 +22,7 @@ from turns import QuietPairs, print_pairs, print_ratio, seconds_of, take_turns
 TOLERANCE = 0.03
 INTERVAL = 0.02
 REPEATS = 3
+FEWEST_FOR_A_VERDICT = 8
 PHASES = ("first_token", "per_token")
 
 
@@ -32,7 +33,7 @@ def library_of(program: Path) -> str:
 
 def half_width(latency: dict[str, Any]) -> float:
     interval = latency["median_interval_ms"]
-    return float((interval["high"] - interval["low"]) / 2 / latency["median_ms"]) if interval else float("inf")
+    return float((interval[1] - interval[0]) / 2 / latency["median_ms"]) if interval else float("inf")
 
 
 class Sides:
@@ -60,7 +61,9 @@ def compare(name: str, ours: Callable[[], float], theirs: Callable[[], float], r
     _, low, high = pairs.ratio()
     is_inside = low >= 1 - TOLERANCE and high <= 1 + TOLERANCE
     is_outside = high < 1 - TOLERANCE or low > 1 + TOLERANCE
-    verdict = "met" if is_inside else "MISSED" if is_outside else "unsure"
+    verdict = (
+        "unsure" if rounds < FEWEST_FOR_A_VERDICT else "met" if is_inside else "MISSED" if is_outside else "unsure"
+    )
     print_pairs(name, pairs, "ms", None, f"(within {TOLERANCE:.0%}: {verdict})")
 
 
