@@ -199,6 +199,7 @@ Resolved resolve(const Subject& given) {
   request.options = complete_options(subject, runtime.spec());
   request.library =
       require_library(runtime.spec(), subject.library.empty() ? python_for_torch(request.model) : subject.library);
+  runtime.prepare_library(request.library);
 
   std::error_code error;
   if (!request.cache.empty()) fs::create_directories(request.cache, error);

@@ -29,7 +29,7 @@ bool is_checkpoint(Bytes bytes) {
   return has_magic(bytes, 0, "\x80") && as_text(bytes).substr(0, 32).find(checkpoint_magic) != std::string_view::npos;
 }
 
-constexpr std::array<Lookalike, 14> lookalikes{{
+constexpr std::array<Lookalike, 13> lookalikes{{
     {"version https://git-lfs", "this is a Git LFS pointer, not the model. Run `git lfs pull` to fetch the file"},
     {"\x80\x02", pickle},
     {"\x80\x03", pickle},
@@ -39,7 +39,6 @@ constexpr std::array<Lookalike, 14> lookalikes{{
     {"\x1f\x8b", "this is a gzip archive, not a model. Unpack it first"},
     {"\x89HDF", "this is an HDF5 file, such as a Keras model, which is not supported. Convert it to TFLite or ONNX"},
     {"\x93NUMPY", "this is a NumPy array, not a model. Data is given with --input"},
-    {"GGUF", "this is a GGUF model, which is not supported"},
     {"\xDD\x85\x76",
      "this is an ncnn graph in binary form, which has no names. Name the .param file that it came from"},
     {"<!DOCTYPE html", "this is a web page, not a model. Download the raw file"},

@@ -8,7 +8,7 @@ import re
 import pytest
 
 from models import onnx_models
-from support import QUICK, STORED_RESULTS, cli, file_runtimes, require_runtime, runtimes
+from support import QUICK, STORED_RESULTS, cli, network_runtimes, require_runtime
 
 PHONE = {"viewport": {"width": 360, "height": 740}}
 MS = {"ns": 1e-6, "µs": 1e-3, "ms": 1, "s": 1e3}
@@ -63,7 +63,7 @@ def test_marks_stand_at_their_values(visit, tmp_path):
 
 def test_a_comparison_of_all_runtimes(visit, tmp_path):
     subjects = []
-    names = [name for name in file_runtimes() if name != "pytorch"]  # It would double the test's time.
+    names = [name for name in network_runtimes() if name != "pytorch"]  # It would double the test's time.
     for name in names:
         require_runtime(name)
         (tmp_path / name).mkdir()

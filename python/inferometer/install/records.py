@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from inferometer.install.source_records import SourcePackage
+
 
 class InstallError(Exception):
     """A failure whose message is written for the user."""
@@ -95,3 +97,4 @@ class Runtime:
     packages: tuple[Package, ...]
     plugin: Plugin | None = None
     environment: Environment | None = None
+    source: SourcePackage | None = None

@@ -51,7 +51,7 @@ def download(wheel: Wheel, scratch: Path, label: str) -> Path:
     """Fetches the wheel into an empty folder, from wherever pip is set up to look, and checks its hash."""
     require_space(scratch, 2 * wheel.size)  # pip keeps a second copy until it ends
     command = [
-        *_find_pip(),
+        *find_pip(),
         *("download", "--quiet", "--disable-pip-version-check", "--no-cache-dir", "--no-deps", "--only-binary=:all:"),
         *("--python-version", wheel.python_version, "--implementation", "cp", "--abi", wheel.abi),
         *("--platform", wheel.platform, "--dest", str(scratch), f"{wheel.project}=={wheel.version}"),
@@ -100,7 +100,7 @@ def file_sha256(path: Path) -> str:
     return digest.hexdigest()
 
 
-def _find_pip() -> list[str]:
+def find_pip() -> list[str]:
     if importlib.util.find_spec("pip"):
         return [sys.executable, "-m", "pip"]
     if pip := shutil.which("pip3") or shutil.which("pip"):

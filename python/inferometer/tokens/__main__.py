@@ -2,6 +2,8 @@
 
 import json
 import sys
+from pathlib import Path
+from typing import Any
 
 NOT_INSTALLED = 3
 
@@ -12,14 +14,14 @@ def main() -> int:
     except ImportError:
         return NOT_INSTALLED
     try:
-        loaded = Tokenizer.from_file(sys.argv[1])
+        # A file may ask for padding or truncation, and either would change the length of the prompt.
+        settings = {**json.loads(Path(sys.argv[1]).read_bytes()), "padding": None, "truncation": None}
+        loaded = Tokenizer.from_str(json.dumps(settings))
+        # Releases before 1.0, which transformers may hold an environment to, need no compiling.
+        tokenizer: Any = loaded.compile() if hasattr(loaded, "compile") else loaded
     except Exception as error:  # The package raises no narrower type.
         print(f"expected a tokenizer.json: {error}")
         return 1
-    # A file may ask for both, and either would change the length of the prompt.
-    loaded.no_padding()
-    loaded.no_truncation()
-    tokenizer = loaded.compile()
     items = json.load(sys.stdin.buffer)
     json.dump(
         [
