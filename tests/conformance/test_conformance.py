@@ -77,7 +77,9 @@ def subject_for(tmp_path_factory):
 
 
 # Each of PyTorch's processes takes seconds to start.
-@pytest.fixture(params=[pytest.param(name, marks=[pytest.mark.slow] * (name == "pytorch")) for name in network_runtimes()])
+@pytest.fixture(
+    params=[pytest.param(name, marks=[pytest.mark.slow] * (name == "pytorch")) for name in network_runtimes()]
+)
 def subject(request, subject_for):
     return subject_for(request.param)
 
