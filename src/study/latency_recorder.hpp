@@ -43,6 +43,9 @@ class LatencyRecorder {
   Nanoseconds queued_{};
 };
 
+/// A language model's first request of this length has warmed it up: the second is as fast as the later ones.
+inline constexpr Nanoseconds long_request = std::chrono::milliseconds(100);
+
 /// Three runs and 20 ms, or exactly `count` runs; nothing for a count of 0. Slow models get fewer runs.
 std::optional<BlockRequest> warmup_request(std::optional<std::uint64_t> count, Timed timed);
 

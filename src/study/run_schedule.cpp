@@ -17,7 +17,7 @@ constexpr Nanoseconds longest_slice = 1s;
 constexpr std::uint64_t usual_min_runs = 5;
 /// No further process starts if it would end after this, loading included.
 constexpr Nanoseconds patience = 10s;
-/// A second process is what makes an interval possible, so it is worth a longer wait.
+/// A second process is what makes an interval possible, so it is worth a longer wait. So is a language model.
 constexpr Nanoseconds patience_for_second = 60s;
 /// A queue needs far more runs than a median does.
 constexpr Nanoseconds usual_arrival_time = 10s;
@@ -54,13 +54,14 @@ Nanoseconds RunSchedule::arrival_slice() const {
 }
 
 std::optional<BlockRequest> RunSchedule::warmup() const {
+  if (has_long_requests_ && !timing_.warmup) return std::nullopt;
   auto request = timing_.warmup_block ? timing_.warmup_block : warmup_request(timing_.warmup, timing_.timed);
   if (request) request->continues = is_stream_ && cases_ == 1;
   return request;
 }
 
 std::optional<BlockRequest> RunSchedule::warmup_on_cases() const {
-  if (timing_.warmup || cases_ == 1) return std::nullopt;
+  if (timing_.warmup || cases_ == 1 || has_long_requests_) return std::nullopt;
   return BlockRequest{.max_time = std::min(usual_slice, timing_.time.value_or(patience) / 20), .timed = timing_.timed};
 }
 
@@ -72,7 +73,7 @@ BlockRequest RunSchedule::timed_runs() const {
     return request;
   }
   if (!timing_.time) {
-    request.min_runs = usual_min_runs;
+    request.min_runs = has_long_requests_ ? 1 : usual_min_runs;
     request.min_time = usual_slice;
     request.max_time = longest_slice;
     return request;
@@ -125,7 +126,8 @@ bool RunSchedule::wants_process(const LatencyRecorder& so_far, Nanoseconds elaps
   const auto with_more = [&](Nanoseconds spent) {
     return spent + spent / static_cast<std::int64_t>(done) * static_cast<std::int64_t>(step);
   };
-  const Nanoseconds allowed = std::max(done == 1 ? patience_for_second : patience, 3 * timing_.time.value_or(0s));
+  const Nanoseconds allowed =
+      std::max(done == 1 || has_long_requests_ ? patience_for_second : patience, 3 * timing_.time.value_or(0s));
   if (with_more(elapsed) > allowed) return false;
   if (!timing_.time) return done < usual_processes;
   // Five processes agree by luck too often: stopping there makes the 95% interval hold in as few as 92% of commands.

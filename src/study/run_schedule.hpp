@@ -26,6 +26,9 @@ class RunSchedule {
 
   RunSchedule(const TimingSettings& timing, std::size_t cases, bool is_stream);
 
+  /// A language model's long request is many steps, so one is enough for a warm-up, and one more for a process.
+  void expect_long_requests() { has_long_requests_ = true; }
+
   std::optional<BlockRequest> warmup() const;
   /// A further warm-up, on the cases after the first. There is none if the user has set the warm-up.
   std::optional<BlockRequest> warmup_on_cases() const;
@@ -53,6 +56,7 @@ class RunSchedule {
   TimingSettings timing_;
   std::size_t cases_;
   bool is_stream_;
+  bool has_long_requests_ = false;
   std::size_t parts_;  ///< A pass may be divided into this many parts, one for each process.
   std::optional<bool> is_spread_;
 };

@@ -74,6 +74,7 @@ class Timing {
     feed_case(target, 0);
     feeder_.switch_target();
     if (settings_.first_run_apart) target.run({.timed = settings_.timed}, taker("first"));
+    if (subject_.generates() && facts_.first_run_ms > to_ms(long_request)) schedule_.expect_long_requests();
     // Later resizes are no part of loading.
     std::vector<LoadPhase> phases = cases_.size() > 1 ? target.status().phases : std::vector<LoadPhase>();
     warm_up(target);

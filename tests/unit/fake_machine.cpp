@@ -19,6 +19,19 @@ using namespace std::string_view_literals;
 constexpr std::string_view identity_model =
     "\010\010\072\072\012\020\012\001x\022\001y\042\010Identity\022\004testZ\017\012\001x\022\012\012\010\010\001\022\004\012\002\010\001b\017\012\001y\022\012\012\010\010\001\022\004\012\002\010\001B\004\012\000\020\021"sv;
 
+/// An ONNX decoder with one layer of cache and two logits. It only has to be read as one.
+constexpr std::string_view decoder_model =
+    "\010\010\072\220\003\012\060\012\025past_key_values.\060.key\022\015present.\060.key\042\010Identity\012\064\012"
+    "\027past_key_values.\060.value\022\017present.\060.value\042\010Identity\012\044\012\011input_ids\022\006logi"
+    "ts\042\004Cast\052\011\012\002to\030\001\240\001\002\022\001gZ\035\012\011input_ids\022\020\012\016\010\007\022"
+    "\012\012\003\022\001b\012\003\022\001sZ\061\012\025past_key_values.\060.key\022\030\012\026\010\001\022\022\012"
+    "\003\022\001b\012\002\010\001\012\003\022\001p\012\002\010\001Z\063\012\027past_key_values.\060.value\022\030"
+    "\012\026\010\001\022\022\012\003\022\001b\012\002\010\001\012\003\022\001p\012\002\010\001b\036\012\006logits"
+    "\022\024\012\022\010\001\022\016\012\003\022\001b\012\003\022\001s\012\002\010\002b\051\012\015present.\060.k"
+    "ey\022\030\012\026\010\001\022\022\012\003\022\001b\012\002\010\001\012\003\022\001p\012\002\010\001b\053\012"
+    "\017present.\060.value\022\030\012\026\010\001\022\022\012\003\022\001b\012\002\010\001\012\003\022\001p\012\002"
+    "\010\001B\004\012\000\020\021"sv;
+
 Nanoseconds from_ms(double ms) { return Nanoseconds(std::llround(ms * 1e6)); }
 
 /// What the targets of one study share.
@@ -38,12 +51,18 @@ class FakeTarget final : public Target {
     script_ = world_.scripts.at(index);
     process_ = ++world_.processes[index];
     world_.now += from_ms(script_.load_ms);
+    if (order.generation) {
+      plan_generation(*order.generation);
+      return {.inputs = {{"input_ids", DType::int64, {1, open_size}, {"", "prompt-tokens"}}},
+              .outputs = {output_info_}};
+    }
     return {.inputs = {{.name = "x", .shape = {1}}}, .outputs = {output_info_}};
   }
 
   void hold(const std::vector<std::vector<const Tensor*>>& cases, const HoldOptions& options) override {
     inputs_.clear();
     for (const auto& each : cases) inputs_.push_back(each[0]->values<float>()[0]);
+    last_tensor_ = *cases[0].back();
     if (options.staged) slot_ = options.staged->slot;
   }
 
@@ -79,6 +98,7 @@ class FakeTarget final : public Target {
   }
 
   std::vector<Tensor> read_outputs() override {
+    if (order_.generation) return {Tensor(DType::int64, {1, later_tokens_ + 1})};
     Tensor output(DType::float32, {1});
     output.values<float>()[0] = output_;
     return {output};
@@ -87,13 +107,14 @@ class FakeTarget final : public Target {
   std::vector<ProfiledRun> end_profile() override { return {}; }
   Health health() override { return {allocated_bytes_, script_.meets_denormals}; }
   Status status() override {
-    Status status{.phases = {{"compile", from_ms(script_.load_ms)}}};
+    Status status{.phases = {{"compile", from_ms(script_.load_ms)}},
+                  .read_back = {.lacks_instructions = script_.lacks_instructions}};
     for (const auto& cpus : order_.cpus) status.instances.push_back({cpus});
     return status;
   }
   Memory memory() override { return {}; }
-  void plan_generation(const GenerationSize& /*size*/) override {}
-  Logits next_logits(std::optional<std::int64_t> /*token*/) override { return {}; }
+  void plan_generation(const GenerationSize& size) override { later_tokens_ = size.new_tokens - 1; }
+  Logits next_logits(std::optional<std::int64_t> /*token*/) override { return {script_.logits, from_ms(1)}; }
   std::vector<std::int64_t> tokenize(const std::string& /*text*/) override { return {}; }
   std::string detokenize(const std::vector<std::int64_t>& /*tokens*/) override { return {}; }
   Signature signature() override { return {}; }
@@ -103,13 +124,16 @@ class FakeTarget final : public Target {
  private:
   void run_once(Block& block, Step step, Nanoseconds waited, bool flushes) {
     if (step.slot != Step::same_case) slot_ = step.slot;
-    const Run run{order_.subject, process_, ++runs_, inputs_.at(slot_), flushes, to_ms(world_.now + block.wall)};
-    const Nanoseconds work = from_ms(script_.ms(run));
+    const Run run{order_.subject, process_, ++runs_, inputs_.at(slot_), flushes, to_ms(world_.now + block.wall),
+                  last_tensor_};
+    const Nanoseconds step_time = from_ms(script_.token_ms(run));
+    block.steps_ns.insert(block.steps_ns.end(), later_tokens_, step_time.count());
+    const Nanoseconds work = from_ms(script_.ms(run)) + step_time * later_tokens_;
     const Nanoseconds queued = from_ms(script_.waiting_ms(run));
     output_ = run.input + static_cast<float>(script_.output_offset(run));
     allocated_bytes_ = std::llround(script_.allocated_bytes(run));
     const std::int64_t total = (waited + work + queued).count();
-    block.samples.push_back({total, total, waited.count(), slot_});
+    block.samples.push_back({total - step_time.count() * later_tokens_, total, waited.count(), slot_});
     block.wall += work + queued;
     block.queued += queued;
     block.thread_cpu += work;
@@ -134,6 +158,8 @@ class FakeTarget final : public Target {
   std::uint64_t runs_ = 0;
   std::vector<float> inputs_;
   std::uint32_t slot_ = 0;
+  Tensor last_tensor_;
+  std::int64_t later_tokens_ = 0;
   float output_ = 0;
   std::int64_t allocated_bytes_ = 0;
 };
@@ -147,10 +173,12 @@ struct StudyArguments {
     for (std::size_t i = 0; i < scripts.size(); ++i) {
       const std::string label(1, static_cast<char>('A' + i));
       const fs::path model = folder / (label + ".onnx");
-      std::ofstream(model) << identity_model;
+      std::ofstream(model) << (options.new_tokens ? decoder_model : identity_model);
       // Nothing opens the library, so any file will do.
       job.subjects.push_back({.label = label,
                               .subject = {.model = model, .library = model, .options = options.options},
+                              .new_tokens = options.new_tokens,
+                              .prefers_one_call = false,
                               .instances = options.instances});
     }
     if (!options.cases.empty()) {

@@ -21,6 +21,7 @@ struct Run {
   float input;
   bool flushes_denormals;
   double now_ms;
+  const Tensor& last_tensor;  ///< Of the first case that is held. For a decoder, any tokens that are forced on it.
 };
 
 using PerRun = std::function<double(const Run&)>;
@@ -53,6 +54,9 @@ struct Script {
   double load_ms = 1;
   bool spins = false;  ///< It keeps a CPU busy between runs.
   bool meets_denormals = false;
+  PerRun token_ms = always(0);  ///< Of each later token. `ms` is then the time to the first.
+  std::vector<float> logits{1, 0};
+  std::string lacks_instructions;
 };
 
 /// The options of the command line, by their names there, and the size of the machine.
@@ -70,6 +74,7 @@ struct Options {
   /// The subjects have ONNX Runtime's options. By default all that `tune` would vary are set, which leaves it none.
   std::map<std::string, std::string> options{{"optimization", "all"}, {"spinning", "on"}};
   int cpus = 1;
+  std::optional<std::int64_t> new_tokens;  ///< If set, the subjects are decoders.
 };
 
 // The subjects are labelled A, B, C and so on.

@@ -46,8 +46,6 @@ struct AgreementRecord {
   NullableText scores;
   std::vector<RequirementCheck> requirements;
   std::vector<std::string> ignored;
-
-  FieldsBelow<Presence::if_present> if_present;
   std::optional<double> kl;          ///< The mean divergence from the baseline over the new tokens, in nats.
   std::optional<double> perplexity;  ///< Of the baseline's new tokens.
 

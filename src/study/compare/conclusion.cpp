@@ -234,37 +234,44 @@ std::string conclude(const CompareResult& result) {
 
 namespace {
 
-void note_unlike_generation(const CompareEntry& entry, const CompareEntry& baseline, std::vector<Notice>& notices) {
-  if (!entry.generation || !baseline.generation) return;
-  const GenerationRecord& ours = *entry.generation;
-  const GenerationRecord& theirs = *baseline.generation;
+/// One notice names all the subjects that are unlike their baselines in the same way.
+void note_unlike_generation(CompareResult& result) {
+  std::map<std::pair<std::string, std::string>, std::vector<std::string>> by_caches;
+  std::map<bool, std::vector<std::string>> by_logits;
   const auto differ = [](const std::string& one, const std::string& other) {
     return !one.empty() && !other.empty() && one != other;
   };
-  if (differ(ours.cache_precision, theirs.cache_precision)) {
-    notices.push_back(
-        {"unlike_cache",
-         format("{} keeps its KV cache in {} and the baseline in {}, which is part of the difference.",
-                entry.subject.label, std::string(ours.cache_precision), std::string(theirs.cache_precision))});
+  for (const CompareEntry& entry : result.entries) {
+    const CompareEntry& baseline = result.entries[entry.baseline];
+    if (entry.error || baseline.error || !entry.generation || !baseline.generation) continue;
+    const GenerationRecord& ours = *entry.generation;
+    const GenerationRecord& theirs = *baseline.generation;
+    if (differ(ours.cache_precision, theirs.cache_precision))
+      by_caches[{ours.cache_precision, theirs.cache_precision}].push_back(entry.subject.label);
+    if (differ(ours.logits_for, theirs.logits_for) && !ours.has_encoder)
+      by_logits[ours.logits_for == "all"].push_back(entry.subject.label);
   }
-  if (differ(ours.logits_for, theirs.logits_for) && !ours.has_encoder) {
-    const bool for_all = ours.logits_for == "all";
-    notices.push_back(
-        {"unlike_logits", format("{} computes logits for {} of the prompt and the baseline for {}, which is part of "
-                                 "the difference in the first token's time.",
-                                 entry.subject.label, for_all ? "every position" : "only the last position",
-                                 for_all ? "only the last" : "every one")});
+  for (const auto& [caches, labels] : by_caches) {
+    result.notices.push_back(
+        {"unlike_cache", format("the KV cache is {} for {}, and {} for the baseline, which is part of the difference.",
+                                caches.first, join(labels), caches.second)});
+  }
+  for (const auto& [for_all, labels] : by_logits) {
+    result.notices.push_back(
+        {"unlike_logits", format("logits are computed for every position of the prompt by {}, and only for the last by "
+                                 "{}, which is part of the difference in the first token's time.",
+                                 for_all ? join(labels) : "the baseline", for_all ? "the baseline" : join(labels))});
   }
 }
 
 }  // namespace
 
 void note_unlike_settings(CompareResult& result) {
+  note_unlike_generation(result);
   for (const CompareEntry& entry : result.entries) {
     const SubjectRecord& ours = entry.subject;
     const SubjectRecord& theirs = result.entries[entry.baseline].subject;
     if (entry.error || result.entries[entry.baseline].error) continue;
-    note_unlike_generation(entry, result.entries[entry.baseline], result.notices);
     if (ours.settings.threads.in_force() != theirs.settings.threads.in_force()) {
       result.notices.push_back(
           {"unlike_threads",

@@ -128,7 +128,8 @@ void Interleaving::start(ComparedSubject& subject) {
   // The first set gives the memory figure, which a copy of the outputs would raise.
   if (sets_ != 0 && !subject.outputs.of_first_case.empty()) recheck_outputs(subject, group.criteria);
   const auto& count = job_.timing.warmup;
-  if (count != 0U) {
+  const bool is_warm = !count && subject.entry.generation && first_run > long_request;
+  if (count != 0U && !is_warm) {
     run("warmup", count ? BlockRequest{.min_runs = *count, .timed = timed}
                         : BlockRequest{.min_runs = 2, .min_time = 10ms, .max_time = 100ms, .timed = timed});
   }

@@ -162,8 +162,10 @@ void add_scope(View& view, const RunResult& result) {
   view.remark(format("{} in {}{}, {}; {}{}.{}{}", count_of(latency.runs, "run"),
                      count_of(latency.processes, "process", "processes"),
                      result.cases.size() > 1 ? format(", pooled over {} cases", result.cases.size()) : "",
-                     result.warmup_runs == 0 ? "with no warm-up" : "after warm-up", describe_timed(latency.timed),
-                     latency.timed == Timed::compute ? "" : ", copies included",
+                     result.warmup_runs != 0 ? "after warm-up"
+                     : result.generation     ? "after a first request"
+                                             : "with no warm-up",
+                     describe_timed(latency.timed), latency.timed == Timed::compute ? "" : ", copies included",
                      result.traffic ? " Latency counts from each arrival." : "",
                      latency.rough_percentiles.empty() ? "" : " ~ is rough: too few runs."));
   if (result.traffic && !result.traffic->held) return;
