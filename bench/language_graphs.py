@@ -23,6 +23,8 @@ CPU = str(max(os.sched_getaffinity(0)))
 REQUESTS = 3
 # Pages, and the allocator's own steps, move a process's peak by about this much.
 MEMORY_SLACK_MB = 2
+# A peak this far above the steady figure was reached while loading, and would hide any growth of a request.
+LOADING_PEAK = 1.05
 
 
 def run_ours(folder: Path, prompt: Path, new_tokens: int) -> dict[str, Any]:
@@ -55,11 +57,15 @@ def compare_times(folder: Path, prompt: Path, new_tokens: int, rounds: int) -> N
 
 def compare_memory(folder: Path, prompt: Path, new_tokens: int) -> None:
     lengths = (new_tokens, 10 * new_tokens)
-    ours = [run_ours(folder, prompt, count)["memory"]["peak_bytes"] / 1e6 for count in lengths]
-    theirs = [run_loop(folder, prompt, count, "--requests", REQUESTS)["peak_bytes"] / 1e6 for count in lengths]
-    name = f"{folder.name}: growth from {lengths[0]} to {lengths[1]} new tokens"
-    allowed = max(theirs[1] - theirs[0], 0) + MEMORY_SLACK_MB
-    print_ratio(name, ours[1] - ours[0], allowed, "MB", 1, f"(the loop's growth and {MEMORY_SLACK_MB} MB)")
+    ours = [run_ours(folder, prompt, count)["memory"] for count in lengths]
+    theirs = [run_loop(folder, prompt, count, "--requests", REQUESTS)["memory"] for count in lengths]
+    for figure in ("steady", "peak"):
+        name = f"{folder.name}: {figure} memory from {lengths[0]} to {lengths[1]} new tokens"
+        growth, needed = ((long[f"{figure}_bytes"] - short[f"{figure}_bytes"]) / 1e6 for short, long in (ours, theirs))
+        if figure == "peak" and any(each["peak_bytes"] > LOADING_PEAK * each["steady_bytes"] for each in ours + theirs):
+            print(f"  {name}: not judged, as the peak is that of loading")
+        else:
+            print_ratio(name, growth, needed + MEMORY_SLACK_MB, "MB", 1, f"(the loop's growth and {MEMORY_SLACK_MB} MB)")
 
 
 def log_softmax(logits: Any) -> Any:

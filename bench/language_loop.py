@@ -1,6 +1,7 @@
 """Greedy generation on the vendor's Python API, with one thread and no copy of the cache. Prints figures as JSON."""
 
 import argparse
+import ctypes
 import json
 import statistics
 import sys
@@ -93,8 +94,12 @@ def on_openvino(folder: Path, room: int) -> Step:
     return step
 
 
-def peak_bytes() -> int:
-    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
+def memory() -> dict[str, int]:
+    """Resident memory at its peak, and once the allocator has given back what was freed."""
+    ctypes.CDLL(None).malloc_trim(0)
+    status = Path("/proc/self/status").read_text()
+    fields = {"peak_bytes": "VmHWM:", "steady_bytes": "VmRSS:"}
+    return {name: int(status.split(field)[1].split()[0]) * 1024 for name, field in fields.items()}
 
 
 def main() -> None:
@@ -125,7 +130,7 @@ def main() -> None:
             fed = np.array([[(given.feed or tokens)[index]]])
     if given.logits:
         np.save(given.logits, rows)
-    print(json.dumps({"tokens": tokens, "per_token_ms": statistics.median(times) * 1e3, "peak_bytes": peak_bytes()}))
+    print(json.dumps({"tokens": tokens, "per_token_ms": statistics.median(times) * 1e3, "memory": memory()}))
 
 
 if __name__ == "__main__":
