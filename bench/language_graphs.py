@@ -65,7 +65,9 @@ def compare_memory(folder: Path, prompt: Path, new_tokens: int) -> None:
         if figure == "peak" and any(each["peak_bytes"] > LOADING_PEAK * each["steady_bytes"] for each in ours + theirs):
             print(f"  {name}: not judged, as the peak is that of loading")
         else:
-            print_ratio(name, growth, needed + MEMORY_SLACK_MB, "MB", 1, f"(the loop's growth and {MEMORY_SLACK_MB} MB)")
+            print_ratio(
+                name, growth, needed + MEMORY_SLACK_MB, "MB", 1, f"(the loop's growth and {MEMORY_SLACK_MB} MB)"
+            )
 
 
 def log_softmax(logits: Any) -> Any:

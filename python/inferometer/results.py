@@ -147,6 +147,8 @@ class Memory(Record):
 
 class Generation(Record):
     prompt_tokens: int
+    shortest_prompt: int
+    longest_prompt: int
     new_tokens: int
     first_token: Latency
     per_token: Latency | None

@@ -219,6 +219,20 @@ Json parse_json(std::string_view text, const LongList& long_list) {
   return builder.take();
 }
 
+Json parse_python_json(std::string_view text) {
+  std::string plain(text);
+  bool is_in_string = false;
+  for (std::size_t i = 0; i < plain.size(); ++i) {
+    if (plain[i] == '"') is_in_string = !is_in_string;
+    if (plain[i] == '\\') ++i;
+    if (is_in_string || i >= plain.size()) continue;
+    for (const std::string_view word : {"Infinity", "NaN"}) {
+      if (text.substr(i).starts_with(word)) plain.replace(i, word.size(), word.size(), '1');
+    }
+  }
+  return parse_json(plain);
+}
+
 std::string to_text(const Json& json, std::optional<int> indent) {
   // Names in a model need not be UTF-8, but JSON must.
   std::string text = to_library(json).dump(indent.value_or(-1), ' ', false, LibraryJson::error_handler_t::replace);

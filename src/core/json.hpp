@@ -65,6 +65,8 @@ struct LongList {
 
 /// Throws a file error for what is not JSON, or is nested more than 32 deep.
 Json parse_json(std::string_view text, const LongList& long_list = {});
+/// Python writes Infinity and NaN as bare words, which JSON does not have. They become numbers of no meaning.
+Json parse_python_json(std::string_view text);
 
 /// Gets the parts of a document in order, for a reader that cannot afford a `Json` for each value.
 class JsonEvents {

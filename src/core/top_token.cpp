@@ -1,5 +1,6 @@
 #include "core/top_token.hpp"
 
+#include <cmath>
 #include <limits>
 
 namespace inferometer {
@@ -12,11 +13,12 @@ std::int64_t top_token(std::span<const float> logits) {
     const float* values = logits.data() + first;
     const std::size_t count = std::min(block, logits.size() - first);
     if (count == block) {
-      int better = 0;  // a count over a fixed length compiles to vector instructions
-      for (std::size_t i = 0; i < block; ++i) better += values[i] > best ? 1 : 0;
-      if (better == 0) continue;
+      int beaten = 0;  // a count over a fixed length compiles to vector instructions
+      for (std::size_t i = 0; i < block; ++i) beaten += values[i] <= best ? 1 : 0;
+      if (beaten == static_cast<int>(block)) continue;
     }
     for (std::size_t i = 0; i < count; ++i) {
+      if (std::isnan(values[i])) return no_token;
       if (values[i] > best) best = values[i], position = first + i;
     }
   }

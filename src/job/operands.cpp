@@ -164,8 +164,7 @@ void keep_python_for_its_subjects(const fs::path& library, std::vector<SubjectSe
   }
 }
 
-bool prefers_one_call(const SubjectSettings& subject, const DataSettings& data) {
-  if (!data.prompt.empty() || subject.prompt_tokens || subject.new_tokens) return false;
+bool has_data_for_one_call(const SubjectSettings& subject, const DataSettings& data) {
   const fs::path folder = subject.subject.model.parent_path();
   return !data.inputs.empty() || !data.cases.empty() || !data.shapes.empty() || !data.dims.empty() ||
          !data.ranges.empty() || !subject.dims.empty() || !subject.state.empty() || !subject.carries.empty() ||
@@ -210,7 +209,11 @@ std::vector<SubjectSettings> read_subjects(const Job& job) {
   subjects.reserve(operands.size());
   for (const std::string& operand : operands) subjects.push_back(reader.read_operand(operand));
   for (const std::string& variation : job.variations) subjects = reader.vary(subjects, variation);
-  for (SubjectSettings& each : subjects) each.prefers_one_call = prefers_one_call(each, job.data);
+  // One subject's data decides for all, so that they do the same work.
+  const bool has_data =
+      std::ranges::any_of(subjects, [&](const SubjectSettings& each) { return has_data_for_one_call(each, job.data); });
+  for (SubjectSettings& each : subjects)
+    each.prefers_one_call = has_data && job.data.prompt.empty() && !each.prompt_tokens && !each.new_tokens;
   keep_python_for_its_subjects(job.shared.subject.library, subjects);
   if (subjects.size() > 1 || command.name == "tune") shorten_labels(subjects);  // `tune` adds subjects of its own
   return subjects;

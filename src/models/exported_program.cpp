@@ -13,21 +13,6 @@ namespace inferometer {
 namespace exported {
 namespace {
 
-/// Older releases write infinities and NaN as bare words, which JSON does not have. No description needs their values.
-std::string without_bare_words(std::string_view text) {
-  std::string plain(text);
-  bool is_in_string = false;
-  for (std::size_t i = 0; i < plain.size(); ++i) {
-    if (plain[i] == '"') is_in_string = !is_in_string;
-    if (plain[i] == '\\') ++i;
-    if (is_in_string || i >= plain.size()) continue;
-    for (const std::string_view word : {"Infinity", "NaN"}) {
-      if (text.substr(i).starts_with(word)) plain.replace(i, word.size(), word.size(), '1');
-    }
-  }
-  return plain;
-}
-
 std::optional<DType> dtype_of(const Json& tensor) {
   static const std::map<std::int64_t, DType> types{{1, DType::uint8},
                                                    {2, DType::int8},
@@ -321,7 +306,7 @@ class Reader {
 }  // namespace exported
 
 Entry describe_exported_program(std::string_view text) {
-  const Json program = parse_json(exported::without_bare_words(text));
+  const Json program = parse_python_json(text);
   return exported::Reader(program).describe();
 }
 

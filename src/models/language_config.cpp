@@ -83,7 +83,7 @@ LanguageConfig read_language_config(const fs::path& folder, const Parts& parts) 
     const auto path = language_config::find_file(folder, role, parts);
     if (!path) return;
     const MappedFile file(*path);
-    if (read != nullptr) with_context(path->string(), [&] { read(parse_json(as_text(file.bytes())), config); });
+    if (read != nullptr) with_context(path->string(), [&] { read(parse_python_json(as_text(file.bytes())), config); });
     config.files.push_back({role, *path});
   };
   take("config", language_config::read_transformers);

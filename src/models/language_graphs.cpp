@@ -120,7 +120,15 @@ void note_lone_decoder(const ModelSource& source, Model& model) {
   const auto is_past = [](const TensorInfo& input) { return mentions(input.name, {"past", "cache", "beam_idx"}); };
   if (std::ranges::none_of(entry.inputs, is_past) || tensor_named(entry.outputs, "logits") == nullptr) return;
 
-  const LanguageConfig config = read_language_config(source.path.parent_path(), source.parts);
+  LanguageConfig config;
+  try {
+    config = read_language_config(source.path.parent_path(), source.parts);
+  } catch (const Error& error) {
+    if (!source.parts.empty()) throw;
+    // One call of the graph needs none of these files.
+    model.notices.push_back({"config_unread", format("it makes one call, and cannot generate: {}.", error.what())});
+    return;
+  }
   if (!is_cached_decoder(entry, config) || language_graphs::vocabulary_of(entry, config) == 0) return;
   model.language = describe_language({.decoder = model, .config = config});
   model.language->has_one_call = true;

@@ -212,7 +212,8 @@ class RateSearch {
     result_.bound = *job_.bound;
     result_.notices.insert(result_.notices.begin(), subject_.notices().begin(), subject_.notices().end());
     for (const Notice& notice : cases_->notices()) add_notice(result_.notices, notice);
-    if (const auto nans = find_nans(target_->list_outputs())) result_.notices.push_back(*nans);
+    const auto nans = subject_.generates() ? find_nan_logits(*target_) : find_nans(target_->list_outputs());
+    if (nans) result_.notices.push_back(*nans);
     watch_.add_notices(result_.notices, result_.subject);
     return std::move(result_);
   }

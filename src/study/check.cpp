@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "core/top_token.hpp"
 #include "study/completion.hpp"
 #include "study/output_notices.hpp"
 #include "workload/carry.hpp"
@@ -71,6 +72,8 @@ CheckResult CheckPass::run(ResolvedSubject& subject, Target& target, Cases& case
     };
     const std::vector<Tensor> outputs =
         cases.is_collection() ? with_context("case " + next.name, run_case) : run_case();
+    if (output_saver_ && subject.generates() && lacks_a_token(outputs[0].values<std::int64_t>()))
+      fail(ErrorKind::runtime, "the logits hold NaN, so there are no tokens to save. Check the weights and precision");
     for (std::size_t i = 0; output_saver_ && i < outputs.size(); ++i)
       output_saver_->add(saved_as, infos[i].name, outputs[i]);
     if (cases.size() > 1) watch.add_outputs(outputs);

@@ -11,8 +11,9 @@ void complete_subject(ResolvedSubject& subject, std::unique_ptr<Target>& target,
     describe_by_trial(subject, target, data);
     return;
   }
-  const Model& model = subject.model();
-  subject.follow(plan_generation(subject, data, Tokenizer(model, *target), model.language->context), target.get());
+  TokenRoom room;
+  room.fit(subject);
+  subject.follow(plan_generation(subject, data, Tokenizer(subject.model(), *target), room), target.get());
 }
 
 }  // namespace inferometer

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "core/top_token.hpp"
 
 namespace inferometer {
 namespace {
@@ -30,6 +31,13 @@ std::optional<Notice> find_nans(std::span<const OutputFacts> outputs) {
                 format("output '{}' has {}. The model may then take another path, or another time, than on real "
                        "data. Give real data with --input, or a --range that the model can take.",
                        bad->info.name, count_of(bad->nans, "NaN"))};
+}
+
+std::optional<Notice> find_nan_logits(Target& target) {
+  if (!lacks_a_token(target.read_outputs().at(0).values<std::int64_t>())) return std::nullopt;
+  return Notice{"nan_outputs",
+                "the logits hold NaN, so the tokens mean nothing, and the time may not be that of a sound model. Check "
+                "its weights and its precision."};
 }
 
 std::optional<Notice> find_memory_growth(Target& target, const Health& before, const Health& after, std::uint64_t runs,

@@ -7,6 +7,8 @@
 namespace inferometer {
 
 std::optional<Notice> find_nans(std::span<const OutputFacts> outputs);
+/// The same for a target that has just generated.
+std::optional<Notice> find_nan_logits(Target& target);
 
 /// `before` and `after` are from around `runs` timed runs.
 std::optional<Notice> find_memory_growth(Target& target, const Health& before, const Health& after, std::uint64_t runs,

@@ -142,6 +142,7 @@ void ResolvedSubject::describe(Description description) { description_ = std::mo
 
 void ResolvedSubject::follow(GenerationPlan plan, Target* started) {
   plan_ = std::move(plan);
+  for (const Notice& notice : plan_.notices) add_notice(notices_, notice);
   if (started != nullptr) started->plan_generation(plan_.size);
 }
 

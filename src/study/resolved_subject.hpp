@@ -12,6 +12,7 @@ struct GenerationPlan {
   std::int64_t random_tokens = 0;                      ///< The length of the prompt, if no option gives one.
   std::int64_t shortest_prompt = 0;
   GenerationSize size;
+  std::vector<Notice> notices;
 };
 
 /// A subject whose model has been read and whose settings its runtime accepts. It starts targets for the subject,

@@ -213,7 +213,7 @@ class Timing {
     };
     result_.steering = subject_.describe_steering_or_sizing(case_.inputs);
     if (!result_.steering.empty()) add(steering_notice(result_.steering));
-    add(find_nans(outputs));
+    add(subject_.generates() ? find_nan_logits(target) : find_nans(outputs));
     const Instruments& instruments = subject_.settings().instruments;
     if (instruments.profile || !instruments.dumps.empty()) return;  // further runs would end up in their records
     add(find_memory_growth(target, before_runs_, after, first_process_runs_, settings_.timed));

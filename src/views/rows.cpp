@@ -89,6 +89,10 @@ Row row_with(Row row, const auto& record) {
   if constexpr (requires { record.subject; }) put(row, record.subject);
   if constexpr (requires { put(row, record); }) put(row, record);
   if constexpr (requires { finding(record); }) row.finding = finding(record);
+  if constexpr (requires { record.subject; }) {
+    if (const std::string lack = describe_lack(record.subject); !lack.empty())
+      row.finding = format("on a runtime{}; {}", lack, std::string(row.finding));
+  }
   return row;
 }
 

@@ -3,6 +3,12 @@
 #include "core/top_token.hpp"
 
 namespace inferometer {
+namespace {
+
+/// A request goes on after logits that hold NaN, so that its work is fixed.
+std::int64_t feedable(std::int64_t token) { return token == no_token ? 0 : token; }
+
+}  // namespace
 
 Generation::Generation(LoadedModel& model) : model_(model), decoder_(*model.session().decoder()) {}
 
@@ -34,7 +40,7 @@ void Generation::launch() {
 }
 
 void Generation::step() {
-  tokens_[made_] = top_token(decoder_.step(fed_[made_ - 1]));
+  tokens_[made_] = top_token(decoder_.step(feedable(fed_[made_ - 1])));
   ++made_;
 }
 
@@ -45,7 +51,7 @@ void Generation::after_run() {
 Logits Generation::next_logits(std::optional<std::int64_t> token) {
   if (!token) decoder_.forget();
   const auto start = Clock::now();
-  const std::span<const float> logits = token ? decoder_.step(*token) : decoder_.prefill(inputs_);
+  const std::span<const float> logits = token ? decoder_.step(feedable(*token)) : decoder_.prefill(inputs_);
   const Nanoseconds time = Clock::now() - start;
   return {{logits.begin(), logits.end()}, time};
 }

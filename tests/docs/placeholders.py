@@ -132,6 +132,8 @@ MAKERS = {
     r"(model|smol-q8)\.gguf": _gguf,
     r"smol-onnx/": language_graphs.onnx_export,
     r"smol-openvino/": language_graphs.stateful_export,
+    r"whisper-onnx/": functools.partial(language_graphs.encoder_decoder_export, takes_text=False),
+    r"features\.npy": _array(language_graphs.FEATURES),
     r"story\.txt": lambda path: path.write_text("Once upon a time"),
     r"ort_driver\.py": _driver,
     r"(bert|minilm)\.onnx": functools.partial(onnx_models.tiny, batch="sequence_length"),

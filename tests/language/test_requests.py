@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 
 import numpy as np
 import pytest
@@ -109,7 +110,8 @@ def test_a_prompt_is_ids_or_text(model, tmp_path, name, content):
         (b"caf\xe9", (), "Save it as UTF-8"),
         (b"my ids\n1 2 3 4 5 6 7", (), "text or token ids"),
         (b"1 2 3", ("--prompt-tokens", 4), "fewer than --prompt-tokens 4"),
-        (b"1 2 3", ("--new-tokens", 1022), "context holds 1024 tokens, and a request needs 1025"),
+        (b"1 2 3", ("--new-tokens", 1022), "holds 1024 tokens, and a request needs 1025"),
+        (b"1 " * 1023, (), "p.txt) and 2 new"),
         (b"1 2 3", ("--state", "keep"), "no meaning"),
         (b"1 2 3", ("--require", "kl<=1"), "is for `compare` and `tune`"),
     ],
@@ -134,6 +136,8 @@ def test_each_file_of_a_folder_is_a_case(model, tmp_path):
     record = result("run", model, *args, *QUICK, "--save-outputs", tmp_path / "out.npz")
     assert [case["name"] for case in record["cases"]] == ["a.txt", "b.npy/0", "b.npy/1"]
     assert record["generation"]["tokens"] == EXPECTED[:4]
+    assert "after 3 to 6 tokens of prompt" in cli("run", model, *args, *QUICK).stdout
+    assert re.search(r"3 to 6 .* 4 to 9 ", cli("compare", model, model, *args, *BRIEF).stdout)
     with np.load(tmp_path / "out.npz") as outputs:
         made = [tokens[0].tolist() for tokens in outputs.values()]
     assert made == [language.greedy(each, 4) for each in (PROMPT, [1, 2, 3], [4, 5, 6])]
@@ -151,6 +155,39 @@ def test_default_lengths_shrink_to_the_context(model, tmp_path):
     assert lengths(small, "--prompt-tokens", 37) == (37, 3)
     entries = result("compare", model, small, *BRIEF)["entries"]
     assert [each["generation"]["prompt_tokens"] for each in entries] == [32, 32]
+    assert "the context of small holds 40" in refusal("compare", "export", "small", "--new-tokens", 50, cwd=tmp_path)
+    assert lengths(with_config(encoder_decoder_export(tmp_path / "pair"), max_position_embeddings=20))[0] == 20
+
+
+def test_a_prompt_that_crowds_out_new_tokens_is_named(model, tmp_path):
+    (tmp_path / "prompts").mkdir()
+    (tmp_path / "prompts/a.txt").write_text(IDS)
+    (tmp_path / "prompts/long.txt").write_text("1 " * 37)
+    record = result("run", with_config(model, max_position_embeddings=40), "--prompt", tmp_path / "prompts", *QUICK)
+    [message] = [each["message"] for each in record["notices"] if each["code"] == "few_new_tokens"]
+    assert "only 3 new tokens" in message
+    assert "long.txt" in message
+
+
+def test_less_work_never_passes_the_gate(model, tmp_path):
+    add_tokenizer(model)
+    small = with_config(add_tokenizer(onnx_export(tmp_path / "small"), "v"), max_position_embeddings=40)
+    unjudged = ("--ignore-output", "all", *BRIEF)
+    made = [each["generation"] for each in result("compare", model, small, *unjudged)["entries"]]
+    assert [(each["prompt_tokens"], each["new_tokens"]) for each in made] == [(32, 8), (32, 8)]
+    call = onnx_models.add_one(tmp_path / "add.onnx")
+    entry = result("compare", model, call, *unjudged, "--gate", code=4)["entries"][1]
+    assert "the work is unequal: it makes one call" in entry["agreement"]["reason"]
+
+
+def test_peak_memory_is_that_of_the_longest_prompt(model, tmp_path):
+    (tmp_path / "prompts").mkdir()
+    np.save(tmp_path / "prompts/a.npy", np.ones((40, 2), "i8"))
+    np.save(tmp_path / "prompts/b.npy", np.ones(1000, "i8"))
+    brief = ("--new-tokens", 2, *BRIEF)
+    alone = result("run", model, "--prompt", tmp_path / "prompts/b.npy", *brief)["memory"]["peak_bytes"]
+    for entry in result("compare", model, model, "--prompt", tmp_path / "prompts", *brief)["entries"]:
+        assert entry["memory"]["peak_bytes"] > 0.9 * alone
 
 
 def test_a_lone_decoder_generates_unless_it_is_given_data(model, tmp_path):
@@ -161,6 +198,21 @@ def test_a_lone_decoder_generates_unless_it_is_given_data(model, tmp_path):
     other = onnx_models.add_one(tmp_path / "add.onnx")
     assert "is none of these" in refusal("run", other, "--new-tokens", 2)
     assert "is none of these" in refusal("compare", other, other, "--prompt-tokens", 2)
+
+
+def test_data_beside_one_decoder_makes_all_single_calls(model, tmp_path):
+    other = onnx_export(tmp_path / "other")
+    (model / "test_data_set_0").mkdir()
+    entries = result("compare", other / "model.onnx", model / "model.onnx", *BRIEF)["entries"]
+    assert [("generation" in each, each["agreement"]["verdict"]) for each in entries] == [(False, "agree")] * 2
+
+
+def test_the_files_beside_a_decoder_never_stop_one_call(model):
+    lone = with_config(model, time_step_limit=[0, float("inf")]) / "model.onnx"
+    assert generation(lone, "--new-tokens", 2)["new_tokens"] == 2
+    (model / "config.json").write_text("{")
+    assert "config_unread" in notice_codes(result("run", lone, *QUICK))
+    assert "config.json" in refusal("run", model)
 
 
 def test_check_tests_the_tokens(model, prompt, tmp_path):
@@ -211,6 +263,10 @@ def test_logits_that_are_not_numbers_never_agree(model, prompt, tmp_path):
     loose = ("--require", "top1_agreement>=0")
     for pair, verdict in (((model, broken), "differ"), ((broken, broken), "not-comparable")):
         assert result("compare", *pair, *prompt, *loose, *BRIEF)["entries"][1]["agreement"]["verdict"] == verdict
+    assert "nan_outputs" in notice_codes(result("run", broken, *prompt, *QUICK))
+    np.save(tmp_path / "zeros.npy", [0] * COUNT)
+    result("check", broken, *prompt, "--expect", tmp_path / "zeros.npy", code=1)
+    assert "hold NaN" in cli("run", broken, *prompt, "--save-outputs", tmp_path / "out.npz", code=2).stderr
 
 
 def test_other_vocabularies_and_other_models_are_not_comparable(model, tmp_path):

@@ -1,6 +1,7 @@
 // The figures and verdicts of language models, on known times.
 
 #include "fake_machine.hpp"
+#include "views/rows.hpp"
 
 namespace inferometer::fake {
 namespace {
@@ -61,6 +62,8 @@ TEST_CASE("nothing is recommended from a build that lacks vector instructions") 
   CHECK(result.gate == Gate::undecided);
   const std::string text = Result{.command = "compare", .body = result}.text();
   CHECK_SAYS(text.substr(0, text.find('\n')), "AVX2");
+  const Result alone{.command = "run", .body = run(generic, {.new_tokens = 5})};
+  CHECK_SAYS(summary_of(alone), "AVX2");
   CHECK(tune({decoder(1, 1), generic}, {.new_tokens = 5}).best == 0);
   CHECK_THROWS_WITH(tune({generic, decoder(1, 1)}, {.new_tokens = 5}),
                     doctest::Contains("no setting can be recommended"));

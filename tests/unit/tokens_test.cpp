@@ -16,7 +16,10 @@ TEST_CASE("the top token is the first of the largest logits") {
     for (float& logit : logits) logit = static_cast<float>(random() % 200) - 300;
     CHECK(top_token(logits) == std::ranges::max_element(logits) - logits.begin());
   }
-  CHECK(top_token(std::vector<float>{NAN, -INFINITY, 1, NAN}) == 2);
+  CHECK(top_token(std::vector<float>{-INFINITY, 1, NAN}) == no_token);
+  std::vector<float> long_row(200, 0);
+  long_row[100] = NAN;
+  CHECK(top_token(long_row) == no_token);
 }
 
 TEST_CASE("the divergence of two known distributions") {

@@ -58,7 +58,9 @@ struct Latency {
 
 /// A language model's requests. `prompt_tokens`, `tokens` and the texts are those of the first case.
 struct GenerationRecord {
-  std::int64_t prompt_tokens = 0;  ///< 0 for an encoder that takes no tokens.
+  std::int64_t prompt_tokens = 0;  ///< Of the first case; 0 for an encoder that takes no tokens.
+  std::int64_t shortest_prompt = 0;
+  std::int64_t longest_prompt = 0;
   std::int64_t new_tokens = 0;
   Latency first_token;                 ///< From the start of a request, so it includes any encoder and the prefill.
   std::optional<Latency> per_token;    ///< Of each later token, if there are any.

@@ -121,6 +121,20 @@ Verdict judge_distributions(const AgreementRecord& found, const AgreementRecord&
       usual_most_kl));
 }
 
+/// Leaving the outputs out must not let a subject pass that is faster only because it does less.
+std::optional<Verdict> find_unequal_requests(const ComparedSubject& subject, const ComparedSubject& baseline) {
+  const auto describe = [](const ComparedSubject& each) -> std::string {
+    const auto& made = each.entry.generation;
+    if (!made) return "one call";
+    // One text may be any number of tokens.
+    const bool has_set_length = each.outputs.from_random_inputs && made->prompt_tokens != 0;
+    return count_of(made->new_tokens, "new token") + (has_set_length ? format(" after {}", made->prompt_tokens) : "");
+  };
+  if (describe(subject) == describe(baseline)) return std::nullopt;
+  return unknown(
+      format("the work is unequal: it makes {}, and the baseline {}", describe(subject), describe(baseline)));
+}
+
 Verdict judge(const ComparedSubject& subject, const GroupSubjects& subjects, const Criteria& criteria) {
   const ComparedSubject& baseline = *subjects[0];
   if (!baseline.is_alive()) return unrelated("the baseline failed");
@@ -134,6 +148,7 @@ Verdict judge(const ComparedSubject& subject, const GroupSubjects& subjects, con
     return judge_distributions(subject.entry.agreement, baseline.entry.agreement);
   if (criteria.ignores_all || (outputs.empty() && obstacle.empty())) {
     if (auto unmet = find_difference(subject, baseline)) return *unmet;
+    if (auto unequal = find_unequal_requests(subject, baseline)) return *unequal;
     return {Agreement::not_comparable, Gate::pass, "--ignore-output leaves all outputs out"};
   }
   if (!obstacle.empty()) return unrelated(obstacle);

@@ -58,6 +58,9 @@ class TokenPass {
     }
     for (std::size_t i = 0; i < states_.size(); ++i) {
       ComparedSubject& subject = *group_.subjects[i];
+      // The timed processes may never run the longest prompt.
+      if (cases.size() > 1)
+        subject.attempt([&] { subject.entry.memory.peak_bytes = subject.target->memory().peak_bytes; });
       for (const Notice& notice : subject.own_cases ? subject.own_cases->notices() : cases.notices())
         add_notice(subject.notices, notice);
       if (subject.is_alive() && is_compared(subject)) conclude(subject, states_[i].divergence);
@@ -164,28 +167,26 @@ void plan_generations(const GroupSubjects& subjects, const Job& job) {
 
   ComparedSubject* leader = *first;
   ComparedSubject* reader = leader;
-  std::int64_t context = 0;
+  TokenRoom room;
   for (ComparedSubject* each : subjects) {
     if (!each->is_alive()) continue;
     const std::string obstacle = find_obstacle(each, leader);
     if (leader->is_baseline) each->outputs.obstacle = obstacle;
+    if (generates(each)) room.fit(*each->resolved);
     if (!obstacle.empty()) continue;
-    const std::int64_t own = language_of(each).context;
-    if (context == 0 || (own != 0 && own < context)) context = own;
     // A model's own tokenizer needs no further package.
     const bool is_better = language_of(each).has_own_tokenizer || !Tokenizer::is_in(reader->resolved->model());
     if (is_better && !language_of(reader).has_own_tokenizer && Tokenizer::is_in(each->resolved->model())) reader = each;
   }
   const GenerationPlan plan =
-      plan_generation(*leader->resolved, job.data, Tokenizer(reader->resolved->model(), *reader->target), context);
+      plan_generation(*leader->resolved, job.data, Tokenizer(reader->resolved->model(), *reader->target), room);
   for (ComparedSubject* each : subjects) {
     if (!generates(each)) continue;
     const bool is_alike = find_obstacle(each, leader).empty();
     each->attempt([&] {
       ResolvedSubject& subject = *each->resolved;
       const Tokenizer own(subject.model(), *each->target);
-      subject.follow(is_alike ? plan : plan_generation(subject, job.data, own, language_of(each).context),
-                     each->target.get());
+      subject.follow(is_alike ? plan : plan_generation(subject, job.data, own, room), each->target.get());
     });
   }
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/top_token.hpp"
 #include "study/language/tokenizer.hpp"
 
 namespace inferometer {
@@ -48,7 +49,9 @@ GenerationRecord describe_generation(const ResolvedSubject& subject, Target& tar
                                      std::vector<std::int64_t> tokens) {
   const GenerationPlan& plan = subject.generation_plan();
   const bool has_encoder = subject.model().language->has_encoder;
-  GenerationRecord record{.new_tokens = plan.size.new_tokens,
+  GenerationRecord record{.shortest_prompt = plan.shortest_prompt,
+                          .longest_prompt = plan.size.longest_prompt,
+                          .new_tokens = plan.size.new_tokens,
                           .tokens = std::move(tokens),
                           .least_depth = has_encoder ? 1 : plan.shortest_prompt,
                           .most_depth = (has_encoder ? 1 : plan.size.longest_prompt) + plan.size.new_tokens - 1,
@@ -63,7 +66,7 @@ GenerationRecord describe_generation(const ResolvedSubject& subject, Target& tar
       shown[1].assign(ids.end() - std::min(std::ssize(ids), std::ptrdiff_t{most_prompt_tokens_shown}), ids.end());
   }
   // What follows a generated input is noise.
-  if (std::ranges::any_of(inputs, &FedInput::generated)) return record;
+  if (std::ranges::any_of(inputs, &FedInput::generated) || lacks_a_token(record.tokens)) return record;
   const std::vector<std::string> texts = Tokenizer(subject.model(), target).texts_of(shown);
   record.text = texts[0];
   record.prompt_text = (std::ssize(shown[1]) < record.prompt_tokens && !texts[1].empty() ? "…" : "") + texts[1];

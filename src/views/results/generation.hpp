@@ -4,6 +4,9 @@
 
 namespace inferometer {
 
+/// What comes before the first token: "6 to 9 tokens of prompt", or "the encoder".
+std::string describe_prompts(const GenerationRecord& generation);
+
 /// The figures of a language model's requests.
 void add_generation(View& view, const GenerationRecord& generation);
 /// The prompt and what followed it, where a tokenizer gave them as text.

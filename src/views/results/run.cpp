@@ -16,8 +16,7 @@ void conclude_run(View& view, const RunResult& result) {
   const auto& traffic = result.traffic;
   if (const auto& made = result.generation; made && !traffic) {
     view.conclusion =
-        format("{}{} gives its first token in {}{}.", subject, describe_lack(result.subject),
-               format_ms(made->first_token.median_ms),
+        format("{} gives its first token in {}{}.", subject, format_ms(made->first_token.median_ms),
                made->tokens_per_s ? format(", and then {} tokens a second", format_number(*made->tokens_per_s)) : "");
   } else if (!traffic) {
     view.conclusion = format("{} takes {} a run.", subject, median);
@@ -209,7 +208,7 @@ std::string finding(const RunResult& result) {
                            rate_cell(traffic->offered_per_s).text));
   } else if (const auto& made = result.generation; made && made->tokens_per_s) {
     parts.push_back(format("first token in {} after {}, then {} tokens/s", format_ms(made->first_token.median_ms),
-                           made->prompt_tokens, format_number(*made->tokens_per_s)));
+                           describe_prompts(*made), format_number(*made->tokens_per_s)));
   } else {
     parts.push_back(format_number(result.runs_per_s) + " runs/s");
   }

@@ -31,7 +31,7 @@ std::string name_subject(const SubjectRecord& subject) {
   const std::string& label = subject.label;
   const std::size_t last = label.substr(0, label.find('@')).find_last_not_of('/');
   const std::size_t start = last == std::string::npos ? 0 : label.rfind('/', last) + 1;
-  return format("{} on {}", label.substr(start), subject.runtime.name);
+  return format("{} on {}{}", label.substr(start), subject.runtime.name, describe_lack(subject));
 }
 
 std::string_view describe_timed(Timed timed) { return timed == Timed::compute ? "compute only" : "end to end"; }
