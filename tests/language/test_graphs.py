@@ -89,10 +89,12 @@ def test_every_form_has_the_same_logits(tmp_path):
 
 @pytest.mark.parametrize("merged", [False, True], ids=["split", "merged"])
 def test_an_encoder_of_text(folder, prompt, runtime, merged):
-    expected = language_graphs.encoder_decoder_greedy(PROMPT, NEW_TOKENS)
-    assert expected != language_graphs.encoder_decoder_greedy(PROMPT[:-1], NEW_TOKENS)
+    # Kernels take another path once the cache fills a vector register, and the widest holds 16 values.
+    count = 20
+    expected = language_graphs.encoder_decoder_greedy(PROMPT, count)
+    assert expected != language_graphs.encoder_decoder_greedy(PROMPT[:-1], count)
     encoder_decoder_export(folder, merged, dummy_rows=int(runtime == "openvino"))
-    generation = generate(folder, "--runtime", runtime, *prompt)
+    generation = generate(folder, "--runtime", runtime, *prompt[:2], "--new-tokens", count)
     assert (generation["tokens"], generation["has_encoder"]) == (expected, True)
 
 
@@ -146,7 +148,7 @@ def test_the_context_is_the_smaller_of_the_configs_and_the_graphs(folder):
     model = onnx_export(folder) / "model.onnx"
     for stated, context in ((40, 40), (5000, language.CONTEXT)):
         (folder / "config.json").write_text(json.dumps({"max_position_embeddings": stated}))
-        assert f"context holds {context} tokens" in refusal("run", model, "--prompt-tokens", 2000)
+        assert f"model.onnx holds {context} tokens" in refusal("run", model, "--prompt-tokens", 2000)
 
 
 def test_an_unknown_input_is_refused_by_name(folder):

@@ -266,7 +266,7 @@ def test_logits_that_are_not_numbers_never_agree(model, prompt, tmp_path):
     assert "nan_outputs" in notice_codes(result("run", broken, *prompt, *QUICK))
     np.save(tmp_path / "zeros.npy", [0] * COUNT)
     result("check", broken, *prompt, "--expect", tmp_path / "zeros.npy", code=1)
-    assert "hold NaN" in cli("run", broken, *prompt, "--save-outputs", tmp_path / "out.npz", code=2).stderr
+    assert "hold NaN" in cli("run", broken, *prompt, "--save-outputs", tmp_path / "out.npz", code=3).stderr
 
 
 def test_other_vocabularies_and_other_models_are_not_comparable(model, tmp_path):

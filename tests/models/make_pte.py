@@ -12,17 +12,9 @@ from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPar
 from executorch.exir import ExecutorchBackendConfig, to_edge_transform_and_lower
 from executorch.exir.passes import MemoryPlanningPass
 from executorch.exir.passes.init_mutable_pass import InitializedMutableBufferPass
+from torch_network import tiny_network
 
 FOLDER = Path(__file__).parent
-
-
-def tiny_network():
-    layers = []
-    for weights, bias in network.LAYERS:
-        dense = torch.nn.Linear(*weights.shape)
-        dense.load_state_dict({"weight": torch.from_numpy(weights.T.copy()), "bias": torch.from_numpy(bias)})
-        layers += [dense, torch.nn.ReLU()]
-    return torch.nn.Sequential(*layers[:-1]).eval()
 
 
 class Scale(torch.nn.Module):

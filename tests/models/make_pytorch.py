@@ -11,6 +11,7 @@ import network
 import torch
 from torch._export.serde.serialize import serialize
 from torch.export import Dim, export
+from torch_network import tiny_network
 
 FOLDER = Path(__file__).with_name("pytorch")
 Pair = collections.namedtuple("Pair", "low high")
@@ -24,15 +25,6 @@ class Scores:
 
 torch.export.register_dataclass(Scores, serialized_type_name="Scores")
 torch.utils._pytree._register_namedtuple(Pair, serialized_type_name="Pair")
-
-
-def tiny_network():
-    layers = []
-    for weights, bias in network.LAYERS:
-        dense = torch.nn.Linear(*weights.shape)
-        dense.load_state_dict({"weight": torch.from_numpy(weights.T.copy()), "bias": torch.from_numpy(bias)})
-        layers += [dense, torch.nn.ReLU()]
-    return torch.nn.Sequential(*layers[:-1]).eval()
 
 
 class RunningSum(torch.nn.Module):

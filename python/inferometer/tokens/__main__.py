@@ -1,4 +1,4 @@
-"""Reads a JSON list on stdin, and writes one on stdout: the tokens of each text, and the text of each list of tokens."""
+"""Maps a JSON list on stdin to one on stdout: each text to its tokens, and each list of tokens to its text."""
 
 import json
 import sys

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "models/language_graphs.hpp"
 #include "runtime/denormals.hpp"
 #include "runtime/refusals.hpp"
 
@@ -53,6 +54,10 @@ void Compiler::add_cpu_settings() {
   settings_["ENABLE_CPU_PINNING"] = "NO";
   settings_["ENABLE_HYPER_THREADING"] = "YES";
   settings_["CPU_DENORMALS_OPTIMIZATION"] = yes_or_no(request_.is_on("flush_denormals"));
+  // A merged decoder's branches share a cache of generated kernels, and in OpenVINO 2026.5 the later one then gives
+  // wrong values from the step at which its length fills a vector register.
+  if (request_.generates && tensor_named(request_.model.entries.front().inputs, "use_cache_branch") != nullptr)
+    settings_["SNIPPETS_MODE"] = "DISABLE";
   if (!request_.is_on("dynamic_quantization")) {
     settings_["DYNAMIC_QUANTIZATION_GROUP_SIZE"] = "0";
     settings_["KV_CACHE_PRECISION"] = to_string(request_.precision);

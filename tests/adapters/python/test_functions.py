@@ -133,7 +133,8 @@ def test_every_kind_of_output_is_named(app, tmp_path):
             nothing: None = None
         def f(x, words):
             pair = namedtuple("Pair", "low high")(x.min(), float(x.max()))
-            return {"range": pair, "found": Found((x[::-1].astype(">f4"), [1, 2, 3])), "loud": np.char.upper(list(words))}
+            found = Found((x[::-1].astype(">f4"), [1, 2, 3]))
+            return {"range": pair, "found": found, "loud": np.char.upper(list(words))}
     """
     outputs, _ = infer(tmp_path, app(source), {"x": A, "words": np.array(["a", "né"])})
     assert {name: each.tolist() for name, each in outputs.items()} == {

@@ -15,7 +15,8 @@ from support import QUICK, ROOT, infer, refusal, require_runtime, result, runtim
 X = network.example_input()
 COMPILE = """
 import sys, torch
-from make_pytorch import RunningSum, tiny_network
+from make_pytorch import RunningSum
+from torch_network import tiny_network
 
 class Two(torch.nn.Module):
     def __init__(self):
