@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 from PIL import Image
 
-from models import gguf_models, language_graphs, network, onnx_models, tflite_models
+from models import gguf_models, language_graphs, mnn_models, ncnn_models, network, onnx_models, tflite_models
 from models.openvino_ir import running_sum_ir, tiny_ir
 from models.tvm_models import copy_models
 from support import QUICK, ROOT, cli, require_runtime, runtimes
@@ -123,13 +123,25 @@ def _gguf(path):
     gguf_models.tiny(path)
 
 
+def _built(runtime, build):
+    def save(path):
+        require_runtime(runtime)
+        build().save(path)
+
+    return save
+
+
+def _ncnn_of_any_size():
+    return ncnn_models.Net().input("x", "").layer("ReLU", "x", "y")
+
+
 def _driver(path):
     path.write_text(re.search(r"```python\n(.*?)```", (ROOT / "docs/python-drivers.md").read_text(), re.DOTALL)[1])
 
 
 MAKERS = {
     r"app\.py": _app,
-    r"(model|smol-q8)\.gguf": _gguf,
+    r"(model|smol-\w+)\.gguf": _gguf,
     r"smol-onnx/": language_graphs.onnx_export,
     r"smol-openvino/": language_graphs.stateful_export,
     r"whisper-onnx/": functools.partial(language_graphs.encoder_decoder_export, takes_text=False),
@@ -149,6 +161,9 @@ MAKERS = {
     r"\w+\.tflite": _tflite,
     r"model\.xml": _ir,
     r"model\.pte": _stored("executorch", "tiny_xnnpack.pte"),
+    r"model\.pt2": _stored("pytorch", "pytorch/tiny.pt2"),
+    r"face\.param": _built("ncnn", ncnn_models.tiny),
+    r"face\.mnn": _built("mnn", mnn_models.tiny),
     r"model\.mge": _stored("megengine", "megengine/tiny.mge"),
     r"model\.ms": _stored("mindspore-lite", "mindspore_lite/tiny_fixed.ms"),
     r"model\.tar": _tvm_archive,
@@ -180,6 +195,8 @@ def make_files(command, folder):
     makers = {"model.onnx": _onnx_with_test_data} if command.endswith("check model.onnx") else {}
     if "opencl" in words:
         makers["resnet"] = _tvm("opencl_rtvm")
+    if "--shape" in words:
+        makers["face.param"] = _built("ncnn", _ncnn_of_any_size)
     for word in sorted(words):
         maker = next((maker for pattern, maker in MAKERS.items() if re.fullmatch(pattern, word)), None)
         if maker:

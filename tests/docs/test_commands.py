@@ -17,6 +17,7 @@ ELSEWHERE = {
     "--scheduler": "needs a cluster: tests/suite/test_cluster.py",
     "--library FOLDER": "needs another build: tests/install/test_install.py",
     "--library ~/envs": "needs another Python: tests/adapters/python/test_interpreters.py",
+    "libvx_delegate": "needs an NPU; tests/adapters/tflite/test_tflite_delegate.py has a delegate of its own",
     "--device cuda": "needs a GPU; tests/as/test_rtvm.py runs it on the CPU",
     "runtimes install openvino --via": "downloads a runtime for another machine: tests/via/test_link.py",
     "| source": "is for fish: tests/cli/test_completion.py",

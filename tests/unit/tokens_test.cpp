@@ -10,7 +10,7 @@
 namespace inferometer {
 
 TEST_CASE("the top token is the first of the largest logits") {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat
   for (std::size_t size = 1; size < 300; ++size) {
     std::vector<float> logits(size);
     for (float& logit : logits) logit = static_cast<float>(random() % 200) - 300;

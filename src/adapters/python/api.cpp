@@ -71,6 +71,7 @@ int lock_with_lasting_state() {
 }  // namespace
 
 Lock::Lock() : state_(lock_with_lasting_state()) {}
+// NOLINTNEXTLINE(bugprone-exception-escape): only the first call of `api` can throw.
 Lock::~Lock() { api().unlock(state_); }
 
 Object::Object(const Json& value) {
@@ -97,9 +98,11 @@ Object::Object(const Json& value) {
 }
 
 Object::Object(std::size_t index) : Object(own(api().new_integer(static_cast<long long>(index)))) {}
+// NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is passed too.
 Object::Object(std::string_view text) : Object(own(api().new_text(text.data(), std::ssize(text)))) {}
 Object::Object(const Object& other) : pointer_(other.pointer_) { api().add_reference(pointer_); }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only the first call of `api` can throw.
 Object::~Object() {
   if (pointer_ != nullptr) api().drop_reference(pointer_);
 }

@@ -27,6 +27,7 @@ class DriverSession final : public RuntimeSession {
     take_notices();
   }
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): only the first Lock of a process can throw.
   ~DriverSession() override {
     const Lock lock;
     objects_.reset();
