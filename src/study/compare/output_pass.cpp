@@ -217,12 +217,11 @@ class OutputPass {
     });
   }
 
-  /// Reads the peak now, because the timed processes may never run the case that takes the most memory. Our own copy of
-  /// the outputs is subtracted.
+  /// Our own copy of the outputs is subtracted from the peak.
   void note_peak_memory() {
     for (std::size_t i = 0; i < subjects_.size(); ++i) {
       subjects_[i]->attempt([&] {
-        const std::uint64_t peak = subjects_[i]->target->memory().peak_bytes;
+        const std::uint64_t peak = cases_.read_peak_bytes(*subjects_[i], timed_);
         subjects_[i]->entry.memory.peak_bytes = peak - std::min(peak, states_[i].most_output_bytes);
       });
     }

@@ -64,6 +64,9 @@ const Case& SharedCases::at(std::size_t index) {
     loaded_.reset();
     loaded_.emplace(index,
                     index < size() ? cases_->load(index, cases_->has_labels()) : cases_->load_variant(index - size()));
+    std::size_t bytes = 0;
+    for (const FedInput& input : loaded_->second.inputs) bytes += input.tensor.bytes().size();
+    if (index < size()) first_case_by_bytes_.try_emplace(bytes, index);
   }
   return loaded_->second;
 }
@@ -121,6 +124,12 @@ double SharedCases::run_once(ComparedSubject& subject, std::size_t index, Timed 
   }
   subject.stream_position = index + 1;
   return time;
+}
+
+std::uint64_t SharedCases::read_peak_bytes(ComparedSubject& subject, Timed timed) {
+  // ONNX Runtime plans a shape's memory in the first run at that shape, and allocates the plan only in the second.
+  if (first_case_by_bytes_.size() > 1 && !is_stream()) run_once(subject, first_case_by_bytes_.rbegin()->second, timed);
+  return subject.target->memory().peak_bytes;
 }
 
 std::vector<Step> SharedCases::hold_cases(ComparedSubject& subject, std::span<const Draw> draws) {

@@ -34,6 +34,8 @@ class SharedCases {
   bool feed(ComparedSubject& subject, std::size_t index, bool continues = false);
   /// Feeds the case, runs it, and returns its time in nanoseconds. In a stream, the cases before it have run by then.
   double run_once(ComparedSubject& subject, std::size_t index, Timed timed);
+  /// The subject's peak of memory, once it has run every case. The timed processes may never run the largest one.
+  std::uint64_t read_peak_bytes(ComparedSubject& subject, Timed timed);
   /// Gives the subject's target these cases, and returns a step for each.
   std::vector<Step> hold_cases(ComparedSubject& subject, std::span<const Draw> draws);
 
@@ -48,6 +50,7 @@ class SharedCases {
   std::optional<Cases> cases_;
   std::map<std::size_t, Tensor> forced_tokens_;
   std::optional<std::pair<std::size_t, Case>> loaded_;
+  std::map<std::size_t, std::size_t> first_case_by_bytes_;
 };
 
 }  // namespace inferometer

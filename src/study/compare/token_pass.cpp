@@ -58,9 +58,8 @@ class TokenPass {
     }
     for (std::size_t i = 0; i < states_.size(); ++i) {
       ComparedSubject& subject = *group_.subjects[i];
-      // The timed processes may never run the longest prompt.
       if (cases.size() > 1)
-        subject.attempt([&] { subject.entry.memory.peak_bytes = subject.target->memory().peak_bytes; });
+        subject.attempt([&] { subject.entry.memory.peak_bytes = cases.read_peak_bytes(subject, Timed::compute); });
       for (const Notice& notice : subject.own_cases ? subject.own_cases->notices() : cases.notices())
         add_notice(subject.notices, notice);
       if (subject.is_alive() && is_compared(subject)) conclude(subject, states_[i].divergence);
