@@ -172,7 +172,9 @@ class Matcher {
   [[noreturn]] void refuse_ambiguous(const Reference& reference, std::span<const std::size_t> candidates) const {
     std::vector<std::string> names;
     for (const std::size_t o : candidates) names.push_back(infos_[o].name);
-    fail(ErrorKind::usage, "the expected {}{} is ambiguous: it fits the outputs {}. Give it an output's name",
+    fail(ErrorKind::usage,
+         "the expected {}{} is ambiguous: it fits the outputs {}. Give it an output's name or, to compare models, name "
+         "their outputs alike",
          reference.name.empty() ? "" : format("'{}' ", reference.name), describe(reference.tensor),
          join(names, " and "));
   }

@@ -38,11 +38,22 @@ const Runtime& choose_runtime(const Subject& subject, const Model& model) {
   return runtime;
 }
 
+bool imports_torch(std::string_view source) {
+  return std::ranges::any_of(split(source, '\n'), [](std::string line) {
+    line.resize(std::min(line.find('#'), line.size()));
+    std::ranges::replace(line, ':', ';');
+    return std::ranges::any_of(split(line, ';'), [](const std::string& statement) {
+      const std::string_view words = trim(statement);
+      return words.starts_with("from torch") || (words.starts_with("import ") && mentions(words, {" torch", ",torch"}));
+    });
+  });
+}
+
 /// The Python that `runtimes install pytorch` made, for source that imports a torch which our own Python lacks.
 fs::path python_for_torch(const Model& model) {
   if (!is_python_source(model) || !variable("INFEROMETER_PYTHON").empty()) return {};
   const RuntimeSpec& pytorch = find_runtime("pytorch").spec();
-  const bool needs_it = mentions(as_text(MappedFile(model.file()).bytes()), {"import torch", "from torch"}) &&
+  const bool needs_it = imports_torch(as_text(MappedFile(model.file()).bytes())) &&
                         find_files(install_prefix(), "lib*/python3*/*-packages/" + pytorch.library).empty();
   return needs_it ? find_library(pytorch).value_or("") : "";
 }

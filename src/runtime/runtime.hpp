@@ -67,7 +67,8 @@ struct RuntimeSpec {
 /// What a loaded model cannot say of itself.
 struct Unknowns {
   std::optional<Parameters> inputs;
-  bool outputs = false;  ///< If so, `outputs()` gives those of the last run.
+  bool outputs = false;                 ///< If so, `outputs()` gives those of the last run.
+  bool outputs_go_by_position = false;  ///< The last run returned a tuple, so the names of its outputs are made up.
 
   bool any() const { return inputs || outputs; }
 };

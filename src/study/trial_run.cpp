@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "accuracy/judge.hpp"
 #include "core/errors.hpp"
 #include "core/shape.hpp"
+#include "core/tensor_names.hpp"
 #include "data/input_pairing.hpp"
 #include "data/parameters.hpp"
-#include "models/python_source.hpp"
+#include "study/state_probe.hpp"
 
 namespace inferometer {
 namespace {
@@ -20,14 +20,14 @@ DataSettings for_trial(DataSettings data) {
 }
 
 /// Tries the sizes that the cases guess in turn, and throws the first failure if none runs.
-void run_first_case(Target& target, Cases& cases, const std::function<std::vector<FedInput>()>& load_inputs) {
+void run_first_case(Target& target, Cases& cases, const FitInputs& fit) {
   std::optional<Error> first_failure;
   do {
     try {
-      feed(target, cases, load_inputs());
+      feed(target, cases, fit(cases.load(0, false).inputs));
       return target.run({});
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::runtime && error.kind() != ErrorKind::usage) throw;
+      if (!refuses_inputs(error)) throw;
       if (!first_failure) first_failure = error;
     }
   } while (!cases.guessed_sizes().empty() && cases.try_other_sizes());
@@ -39,32 +39,16 @@ void name_by_position(std::vector<TensorInfo>& outputs, const ResolvedSubject& l
   const std::vector<TensorInfo>& named = lender.signature().outputs;
   if (!lender.model().keeps_order || outputs.size() != named.size() || outputs.size() < 2) return;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    const bool is_position = outputs[i].name.find_first_not_of("0123456789.") == std::string::npos;
-    if (!is_position || (named[i].rank_known && !fits(named[i], outputs[i].shape))) return;
+    if (named[i].rank_known && !fits(named[i], outputs[i].shape)) return;
   }
   for (std::size_t i = 0; i < outputs.size(); ++i) outputs[i].name = named[i].name;
 }
 
-bool repeats_outputs(Target& target, const std::vector<TensorInfo>& infos) {
-  Answers first{.scores = ""};
-  for (Tensor& tensor : target.read_outputs()) {
-    first.references.push_back({.name = infos[first.references.size()].name, .tensor = std::move(tensor)});
-  }
-  target.run({});
-  Judge judge({}, infos, std::vector(infos.size(), target.status().read_back.precision.value_or(Precision::f32)));
-  return std::ranges::all_of(judge.add_case("", target.read_outputs(), first).outputs, &OutputCheck::passed);
-}
-
-}  // namespace
-
-bool describe_by_trial(ResolvedSubject& subject, std::unique_ptr<Target>& target, const DataSettings& data,
-                       const ResolvedSubject* lender) {
-  const Signature loaded = subject.signature();
-  if (!loaded.unknowns.any()) return false;
+/// `lent` are inputs like those of `lender`, if it has any that go with the subject's.
+bool describe_with(ResolvedSubject& subject, std::unique_ptr<Target>& target, const DataSettings& data,
+                   const Signature& loaded, const ResolvedSubject* lender,
+                   const std::optional<std::vector<TensorInfo>>& lent) {
   const std::optional<Parameters>& parameters = loaded.unknowns.inputs;
-  std::optional<std::vector<TensorInfo>> lent;
-  if (parameters && lender != nullptr)
-    lent = inputs_like(*parameters, lender->signature().inputs, lender->model().channels_last);
   Description description{.inputs = lent         ? *lent
                                     : parameters ? inputs_from_data(*parameters, loaded.inputs, data)
                                                  : loaded.inputs};
@@ -73,27 +57,65 @@ bool describe_by_trial(ResolvedSubject& subject, std::unique_ptr<Target>& target
   const bool reads_own = !lent || !lender->can_read(for_trial(data));
   const ResolvedSubject& reader = reads_own ? subject : *lender;
   Cases cases = reader.open_cases(for_trial(data));
-  run_first_case(*target, cases, [&] {
-    const std::vector<FedInput> fed = cases.load(0, false).inputs;
+  const FitInputs fit = [&](const std::vector<FedInput>& fed) {
     const std::vector<TensorInfo>& from = reader.signature().inputs;
     const std::vector<TensorInfo>& to = subject.signature().inputs;
     std::vector<Notice> unused;
     return reads_own ? fed : carry_over(fed, from, to, pair_inputs(fed, from, to), unused);
-  });
+  };
+  run_first_case(*target, cases, fit);
 
   const Signature after_run = target->signature();
   description.keeps_state = after_run.keeps_state;
+  if (!description.keeps_state) {
+    const StateProbe probe(cases, fit, after_run.outputs);
+    if (probe.outputs_depend_on_history(*target)) {
+      description.keeps_state = true;
+      subject.reload_for_trial(*target, description);
+      description.keeps_state = probe.resetting_removes_history(*target);
+      if (!description.keeps_state) subject.note_hidden_state();
+    }
+  }
   std::vector<TensorInfo>& outputs = description.outputs.emplace(after_run.outputs);
-  if (is_python_source(subject.model()) && !description.keeps_state && !repeats_outputs(*target, outputs))
-    subject.note_hidden_state();
   if (loaded.unknowns.outputs) {
-    if (lent) name_by_position(outputs, *lender);
+    if (lent && after_run.unknowns.outputs_go_by_position) name_by_position(outputs, *lender);
     for (TensorInfo& output : outputs) std::ranges::fill(output.shape, open_size);
   }
   target.reset();
   subject.describe(std::move(description));
   target = subject.start();
   return !reads_own;
+}
+
+}  // namespace
+
+bool describe_by_trial(ResolvedSubject& subject, std::unique_ptr<Target>& target, const DataSettings& data,
+                       const ResolvedSubject* lender) {
+  const Signature loaded = subject.signature();
+  if (!loaded.unknowns.any()) return false;
+  if (!loaded.unknowns.inputs || lender == nullptr) return describe_with(subject, target, data, loaded, lender, {});
+  const auto lend = [&](bool channels_last) {
+    return inputs_like(*loaded.unknowns.inputs, lender->signature().inputs, channels_last);
+  };
+  const auto lent = lend(lender->model().channels_last);
+  try {
+    return describe_with(subject, target, data, loaded, lender, lent);
+  } catch (const Error& refusal) {
+    if (!refuses_inputs(refusal)) throw;
+    if (!lent) {
+      fail(refusal.kind(), "its required parameters ({}) do not go with the inputs of {} ({}). On its own: {}",
+           join(loaded.unknowns.inputs->required), lender->record().label, join(names_of(lender->signature().inputs)),
+           refusal.what());
+    }
+    // An ONNX file that came from TensorFlow takes NHWC, and its format does not say so.
+    const auto turned = lend(true);
+    if (std::ranges::equal(*lent, *turned, {}, &TensorInfo::shape, &TensorInfo::shape)) throw;
+    try {
+      return describe_with(subject, target, data, loaded, lender, turned);
+    } catch (const Error&) {
+      throw Error(refusal.kind(), refusal.what());
+    }
+  }
 }
 
 }  // namespace inferometer

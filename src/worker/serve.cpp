@@ -1,11 +1,13 @@
 #include "worker/serve.hpp"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <cstdio>
 
@@ -134,7 +136,13 @@ void serve_parent() {
   setrlimit(RLIMIT_CORE, &no_core_file);
 
   // The stream moves out of the runtime's reach, and whatever the runtime prints goes to stderr.
-  Channel channel(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3), fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3));
+  static const std::array ends{fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3), fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)};
+  Channel channel(ends[0], ends[1]);
+  // A process that the model forks must not hold the stream open, or our crash would look like a hang. The numbers
+  // stay taken, since that process may fork again.
+  pthread_atfork(nullptr, nullptr, [] {
+    for (const int end : ends) dup3(STDIN_FILENO, end, O_CLOEXEC);
+  });
   dup2(Descriptor(open("/dev/null", O_RDONLY)).get(), STDIN_FILENO);
   dup2(STDERR_FILENO, STDOUT_FILENO);
   std::setvbuf(stdout, nullptr, _IOLBF, 0);

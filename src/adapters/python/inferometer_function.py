@@ -2,6 +2,7 @@
 
 import ctypes
 import dataclasses
+import inspect
 import platform
 import sys
 from collections.abc import Callable, Sequence
@@ -46,10 +47,11 @@ class Function(Driver):
 
     def __new__(cls, request: Request) -> Driver:  # type: ignore[misc]
         found = find_in_file(request.model, request.entry)
-        if "torch" in sys.modules and isinstance(found, sys.modules["torch"].nn.Module):
+        owner, method = (found.__self__, found.__name__) if inspect.ismethod(found) else (found, "forward")
+        if "torch" in sys.modules and isinstance(owner, sys.modules["torch"].nn.Module):
             from inferometer_torch import UserModule
 
-            return UserModule(request, found)
+            return UserModule(request, owner, method)
         return super().__new__(cls)
 
     def __init__(self, request: Request) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from inferometer_driver import Array, Driver, Parameters, Quantization, Refusal, Request, Shape, TensorInfo
 from inferometer_files import find_in_file
-from inferometer_outputs import in_order_of, name_outputs, type_name
+from inferometer_outputs import goes_by_position, in_order_of, name_outputs, type_name
 
 Fields = Mapping[str, Any]
 
@@ -121,6 +121,9 @@ class Host:
         named = name_outputs(self.driver.read_outputs(returned), self._request.device)
         return _encode([TensorInfo(name, type_name(array.dtype), array.shape) for name, array in named.items()])
 
+    def returns_by_position(self, returned: object) -> bool:
+        return goes_by_position(self.driver.read_outputs(returned))
+
     def prepare(self, shapes: Sequence[Sequence[int]]) -> None:
         self._shapes = [tuple(shape) for shape in shapes]
         self.driver.prepare(self._shapes)
@@ -133,9 +136,9 @@ class Host:
         self.driver.write_input(index, array if self.driver.copies_inputs else array.copy())
 
     def take_outputs(self, returned: object) -> None:
-        named = name_outputs(self.driver.read_outputs(returned), self._request.device)
-        infos = self.driver.outputs
-        self._outputs = list(named.values()) if infos is None else in_order_of(infos, named)
+        outputs, infos = self.driver.read_outputs(returned), self.driver.outputs
+        named = name_outputs(outputs, self._request.device)
+        self._outputs = list(named.values()) if infos is None else in_order_of(infos, named, goes_by_position(outputs))
 
     def output_header(self, index: int) -> bytes:
         """The type's name and the sizes, with spaces between them."""

@@ -51,7 +51,7 @@ def _members(value: object) -> Mapping[Any, object] | None:
         return value
     if isinstance(value, tuple) and hasattr(value, "_fields"):
         return dict(zip(value._fields, value, strict=True))
-    if isinstance(value, list) and value and all(isinstance(each, int | float | str) for each in value):
+    if isinstance(value, list) and all(isinstance(each, int | float | str) for each in value):
         return None  # A list of plain values is one array, whose length may vary.
     if isinstance(value, tuple | list):
         return dict(enumerate(value))
@@ -79,8 +79,14 @@ def name_outputs(returned: object, device: str) -> dict[str, Array]:
     return named
 
 
-def in_order_of(infos: Sequence[TensorInfo], named: Mapping[str, Array]) -> list[Array]:
-    is_by_position = all(name == "output" or name.replace(".", "").isdecimal() for name in named)
+def goes_by_position(returned: object) -> bool:
+    """Whether nothing has a name. The spelling cannot tell, since exporters use numbers as names."""
+    if isinstance(returned, tuple | list) and not hasattr(returned, "_fields"):
+        return _members(returned) is None or all(map(goes_by_position, returned))
+    return isinstance(returned, np.ndarray) or _members(returned) is None
+
+
+def in_order_of(infos: Sequence[TensorInfo], named: Mapping[str, Array], is_by_position: bool) -> list[Array]:
     if len(named) == len(infos) and all(info.name in named for info in infos) and not is_by_position:
         return [named[info.name] for info in infos]
     if len(named) == len(infos) and is_by_position:

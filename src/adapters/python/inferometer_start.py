@@ -68,7 +68,7 @@ def explain(error: BaseException) -> bytes:
     kind, message = "runtime", f"{headline}\n{trace}" if shown.stack or isinstance(error, SyntaxError) else trace
     if type(error).__module__ == "inferometer_driver":
         kind, message = vars(error)["kind"], str(error)
-    elif isinstance(error, ModuleNotFoundError):
+    elif isinstance(error, ModuleNotFoundError) and error.name:
         kind = "unavailable"
         message = (
             f"{sys.executable} has no module '{error.name}'. Install it there, or name a Python that has it with "

@@ -41,7 +41,11 @@ class DriverSession final : public RuntimeSession {
     return read_tensors(objects_->host["describe_returned"]({objects_->returned}).json(), "output");
   }
 
-  Unknowns unknowns() const override { return {parameters_, !outputs_}; }
+  Unknowns unknowns() const override {
+    if (outputs_ || !objects_->returned) return {parameters_, !outputs_};
+    const Lock lock;
+    return {parameters_, true, objects_->host["returns_by_position"]({objects_->returned}).is_true()};
+  }
 
   void prepare(std::span<const Shape> shapes) override {
     const Lock lock;

@@ -61,6 +61,18 @@ def refuse_training_mode(operator: str, arguments: Mapping[str, object]) -> None
         )
 
 
+def arguments_by_name(node: Any) -> dict[str, Any]:
+    names = (each.name for each in node.target._schema.arguments)
+    return {**dict(zip(names, node.args, strict=False)), **node.kwargs}
+
+
+def check_graph_mode(graph_module: Any) -> None:
+    for module in graph_module.modules():
+        for node in module.graph.nodes if isinstance(module, torch.fx.GraphModule) else ():
+            if isinstance(node.target, torch._ops.OpOverload):
+                refuse_training_mode(node.target._schema.name, arguments_by_name(node))
+
+
 _inference_modes: list[Any] = []
 
 
@@ -123,8 +135,16 @@ class ModuleDriver(TorchDriver):
     """Runs a module, which cannot describe its inputs, and whose state only a run shows."""
 
     def adopt(self, request: Request, module: Any, method: str = "forward") -> None:
-        self._module = module.eval().to(self.device)
-        self.float_type = float_type_of(module.parameters()) or float_type_of(module.buffers())
+        if any(map(torch.nn.parameter.is_lazy, module.parameters())):
+            raise Refusal(
+                "usage", "the module has lazy layers with no weights yet. Load them, or run it once, in its file"
+            )
+        self._module = _in_evaluation_mode(module).to(self.device)
+        self.float_type = (
+            float_type_of(module.parameters())
+            or float_type_of(module.buffers())
+            or float_type_of(_frozen_weights(getattr(module, method)))
+        )
         parameters = _parameters_of(module, method)
         self.parameters = describe_parameters(parameters)
         self._call = Call(
@@ -188,13 +208,31 @@ _in_use: weakref.WeakSet[Any] = weakref.WeakSet()
 class UserModule(ModuleDriver):
     version = f"torch {torch.__version__}"
 
-    def __init__(self, request: Request, module: Any) -> None:
+    def __init__(self, request: Request, module: Any, method: str) -> None:
         super().__init__(request)
         # Instances share a module, as a server's threads do. If it keeps state, they share only its parameters.
         if request.keeps_state and module in _in_use:
             module = copy.deepcopy(module, {id(each): each for each in module.parameters()})
         _in_use.add(module)
-        self.adopt(request, module)
+        self.adopt(request, module, method)
+
+
+def _in_evaluation_mode(module: Any) -> Any:
+    """The module of an exported program has its mode in its graph, and a `train` of its own that only raises."""
+    for each in module.modules():
+        if "train" in vars(each) and isinstance(each, torch.fx.GraphModule):
+            check_graph_mode(each)
+            del each.train, each.eval
+    return module.eval()
+
+
+def _frozen_weights(method: Any) -> list[Any]:
+    """Freezing turns a module's parameters into constants of its graph."""
+    if not isinstance(method, torch.ScriptMethod):
+        return []
+    graph = method.inlined_graph
+    values = [node.output().toIValue() for node in graph.findAllNodes("prim::Constant")]
+    return [each for each in values if isinstance(each, torch.Tensor) and each.dim() > 1]
 
 
 def _parameters_of(module: Any, name: str) -> list[inspect.Parameter]:

@@ -13,9 +13,9 @@ from torch._export.utils import _check_input_constraints_for_graph
 from torch.utils import _pytree as pytree
 
 from inferometer_driver import Refusal, Request, Shape
-from inferometer_torch import TorchDriver, float_type_of, in_numpy
+from inferometer_torch import TorchDriver, check_graph_mode, float_type_of, in_numpy
 from inferometer_torch_archive import USE_OWN_FILE, Archive
-from inferometer_torch_graph import changed_tensors, check_mode
+from inferometer_torch_graph import changed_tensors
 from inferometer_torch_guards import Guards, is_size_formula
 
 
@@ -80,7 +80,7 @@ class Exported(TorchDriver):
                 "another release, name that Python with --library; if it has custom operators, load it in a file that "
                 "imports them, and name that as FILE.py:NAME",
             ) from None
-        check_mode(program)
+        check_graph_mode(program.graph_module)
         self.take_inputs(request.inputs or ())
         self.outputs = [in_numpy(each) for each in request.outputs or ()]
         self.float_type = float_type_of([*program.state_dict.values(), *program.constants.values()])

@@ -7,19 +7,7 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_leaves
 
-from inferometer_torch import refuse_training_mode
-
-
-def _by_name(node: Any) -> dict[str, Any]:
-    names = (each.name for each in node.target._schema.arguments)
-    return {**dict(zip(names, node.args, strict=False)), **node.kwargs}
-
-
-def check_mode(program: Any) -> None:
-    for module in program.graph_module.modules():
-        for node in module.graph.nodes if isinstance(module, torch.fx.GraphModule) else ():
-            if isinstance(node.target, torch._ops.OpOverload):
-                refuse_training_mode(node.target._schema.name, _by_name(node))
+from inferometer_torch import arguments_by_name
 
 
 def changed_tensors(program: Any) -> set[str]:
@@ -42,7 +30,7 @@ def _follow_writes(module: Any, inputs: Sequence[set[str]], changed: set[str]) -
         if node.op == "output":
             return viewed_by(node.args)
         if isinstance(node.target, torch._ops.OpOverload):
-            given = _by_name(node)
+            given = arguments_by_name(node)
             aliased = [each for each in node.target._schema.arguments if each.alias_info]
             views[node] = viewed_by([given.get(each.name) for each in aliased])
             changed |= viewed_by([given.get(each.name) for each in aliased if each.alias_info.is_write])

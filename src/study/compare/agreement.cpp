@@ -146,6 +146,9 @@ Verdict judge(const ComparedSubject& subject, const GroupSubjects& subjects, con
   const std::string& obstacle = subject.outputs.obstacle;
   if (subject.entry.agreement.kl && !criteria.ignores_all)
     return judge_distributions(subject.entry.agreement, baseline.entry.agreement);
+  if (!criteria.ignores_all && obstacle.empty() && baseline.resolved->signature().outputs.empty())
+    return unknown(
+        "the baseline returns nothing. Return its results or, to compare only times, add --ignore-output all");
   if (criteria.ignores_all || (outputs.empty() && obstacle.empty())) {
     if (auto unmet = find_difference(subject, baseline)) return *unmet;
     if (auto unequal = find_unequal_requests(subject, baseline)) return *unequal;

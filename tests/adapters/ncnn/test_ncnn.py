@@ -8,6 +8,7 @@ from conformance.driver import Driver
 from models import ncnn_models, network, onnx_models
 from models.convolution import convolve, values
 from models.ncnn_models import Net, plain, tagged
+from models.onnx_models import build, node, tensor
 from support import QUICK, infer, notice_codes, refusal, require_runtime, result
 
 X = network.example_input()
@@ -62,6 +63,16 @@ def test_the_shape_comes_from_the_other_subject(tmp_path, dtype):
     model = ncnn_models.tiny("", dtype).save(tmp_path / "tiny.param")
     record = result("compare", model, onnx_models.tiny(tmp_path / "tiny.onnx"), "--time", "20ms", "--processes", 1)
     assert record["entries"][1]["agreement"]["verdict"] == "agree"
+
+
+def test_the_picture_of_an_nhwc_onnx_file_is_transposed(tmp_path):
+    require_runtime("onnxruntime")
+    kernel = values(8, 3, 3, 3)
+    nodes = [node("Transpose", ["x"], ["t"], perm=[0, 3, 1, 2]), node("Conv", ["t", "w"], ["y"])]
+    ends = [tensor("x", "f4", [1, 9, 7, 3])], [tensor("y", "f4", [1, 8, 7, 5])]
+    onnx = build(tmp_path / "nhwc.onnx", nodes, *ends, {"w": kernel})
+    model = Net().input().convolution("x", "y", kernel).save(tmp_path / "conv.param")
+    assert result("compare", onnx, model, "--runs", 2)["entries"][1]["agreement"]["verdict"] == "agree"
 
 
 def test_a_shape_is_needed_and_has_a_batch_of_one(tmp_path):

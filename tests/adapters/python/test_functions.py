@@ -76,6 +76,34 @@ def test_inputs_and_outputs_go_by_name_or_else_by_position(app, tmp_path, source
     assert verdicts(result("compare", difference_model(tmp_path), app(source), *BRIEF)) == [verdict]
 
 
+@pytest.mark.parametrize(("first", "verdict"), [("a + b", "agree"), ("a - b", "differ")])
+def test_keys_that_are_numbers_are_names_and_not_positions(app, tmp_path, first, verdict):
+    inputs, outputs = ([tensor(name, "f4", [2]) for name in names] for names in (("a", "b"), ("10", "20")))
+    model = build(
+        tmp_path / "m.onnx", [node("Sub", ["a", "b"], ["10"]), node("Add", ["a", "b"], ["20"])], inputs, outputs
+    )
+    function = app(f"def f(a, b): return {{'20': {first}, '10': 2 * a - ({first})}}")
+    assert verdicts(result("compare", model, function, *BRIEF)) == [verdict]
+
+
+def test_a_baseline_that_returns_nothing_passes_no_gate(app, tmp_path):
+    subjects = (app("import time\ndef f(x): time.sleep(0.002)\ndef g(x): x *= 2"), f"{tmp_path}/app.py:g")
+    text = cli("compare", *subjects, "--shape", "2", "--gate", "--time", "200ms", code=4).stdout
+    assert "the baseline returns nothing" in text
+    assert "Gate: undecided" in text
+
+
+def test_parameters_that_the_other_subject_cannot_fill_are_named(app, tmp_path):
+    record = result("compare", difference_model(tmp_path), app("def f(a, b, mask): return a"), *BRIEF, code=2)
+    assert "parameters (a, b, mask) do not go with the inputs of" in record["entries"][1]["error"]["message"]
+
+
+def test_a_list_of_numbers_may_be_empty(app, tmp_path):
+    function = app("def f(x): return {'sum': x.sum(), 'found': np.flatnonzero(x > 5).tolist()}")
+    np.savez(tmp_path / "d.npz", x=[A, B], sum=[3, 40])
+    assert result("check", function, "--cases", "d.npz", "--expect", "sum=d.npz", cwd=tmp_path)["passed"]
+
+
 def test_the_other_subjects_file_says_which_values_are_valid(app, tmp_path):
     function = app("def f(tokens): return np.arange(20, dtype='f4').reshape(5, 4)[tokens[0]]")
     record = result("compare", function, onnx_models.embedding(tmp_path / "m.onnx", rows=5), *BRIEF)
@@ -198,6 +226,7 @@ def test_a_failure_costs_only_its_row_and_shows_the_users_line(app, tmp_path):
         ("f = 3", (), 2, "found int"),
         ("def f(:", (), 3, "SyntaxError"),
         ("import no_such_package", (), 2, "has no module 'no_such_package'. Install it there, or name"),
+        ("raise ModuleNotFoundError('add the extra')", (), 3, "add the extra"),
         ("def f(x, y): pass", ("--shape", "x=2"), 2, "--shape y="),
         ("def f(x): pass", ("--shape", "z=2"), 2, "no input 'z'"),
         ("def f(): return range(3)", (), 2, "found range. Return `numpy.asarray`"),
@@ -229,6 +258,18 @@ def test_state_that_cannot_be_reset_is_not_passed_off_as_reset(app, tmp_path):
     record = result("run", function, "--shape", "1x2", *QUICK)
     assert "hidden_state" in notice_codes(record)
     assert record["subject"]["state"] == "keep"
+
+
+@pytest.mark.parametrize("update", ["x if last is None else (last + x) / 2", "x + (0 if last is None else last)"])
+def test_state_is_found_though_repeating_the_first_case_hides_it(app, tmp_path, update):
+    function = app(f"last = None\ndef f(x):\n    global last\n    last = {update}\n    return last")
+    np.save(tmp_path / "x.npy", [0 * A] * 5 + [B] + [0 * A] * 5)
+    assert "add --state keep" in refusal("check", function, "--cases", "x.npy", "--expect", "x.npy", cwd=tmp_path)
+
+
+def test_an_abort_is_no_timeout_while_a_forked_child_lives(app):
+    function = app("import os, time\ndef f():\n    if os.fork() == 0:\n        time.sleep(8)\n    os.abort()")
+    assert "crashed" in refusal("run", function, "--timeout", "6s", code=3)
 
 
 def test_state_is_carried_through_arguments(app, tmp_path):

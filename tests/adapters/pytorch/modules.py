@@ -49,8 +49,32 @@ class RunningSum(torch.nn.Module):
         return self.total.add_(x) + self.other
 
 
+class MovingAverage(torch.nn.Module):
+    """Equal inputs leave its state as it is."""
+
+    average = None
+
+    def forward(self, x):
+        self.average = x if self.average is None else (self.average + x) / 2
+        return 2 * self.average
+
+
+class Remembers(torch.nn.Module):
+    """It keeps its last input, and never reads it."""
+
+    def forward(self, x):
+        self.last = x
+        return 2 * x
+
+
 def __getattr__(name):
-    """torch.compile takes seconds to import, so only its own test pays for it."""
+    """Compiling and exporting take seconds, so only their own tests pay for them."""
+    if name == "exported":
+        return torch.export.export(tiny().eval(), (torch.ones(1, 16),)).module()
+    if name == "exported_in_training":
+        return torch.export.export(tiny(), (torch.ones(1, 16),)).module()
+    if name == "frozen_f16":
+        return torch.jit.freeze(torch.jit.script(tiny().half().eval()))
     if name == "compiled":
         return torch.compile(witness, backend="eager")
     raise AttributeError(name)
@@ -58,3 +82,4 @@ def __getattr__(name):
 
 model, changed, witness, running_sum = tiny(), tiny(0.05), Witness(), RunningSum()
 f16, bf16, f64 = tiny().half(), tiny().bfloat16(), tiny().double()
+moving_average, remembers, lazy = MovingAverage(), Remembers(), torch.nn.LazyLinear(2)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from models import network, onnx_models
-from support import QUICK, infer, notice_codes, require_runtime, result, runtimes
+from support import QUICK, infer, notice_codes, refusal, require_runtime, result, runtimes
 
 FILE = Path(__file__).with_name("modules.py")
 X, RAMP = network.example_input(), np.arange(16, dtype="f4")
@@ -55,6 +55,39 @@ def test_buffers_and_attributes_are_state(tmp_path, library, state, instances):
     data = ("--cases", tmp_path / "x.npy", "--expect", tmp_path / "y.npy", "--shape", "1x4", "--instances", instances)
     options = ("--state", "keep") if state == "keep" else ()
     assert result("run", f"{FILE}:running_sum", *QUICK, *data, *options, *library)["subject"]["state"] == state
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "state"), [("moving_average", "reset"), ("running_sum", "reset"), ("remembers", None)]
+)
+def test_state_is_what_later_outputs_depend_on_even_after_silence(tmp_path, library, name, state):
+    rows = np.arange(3, dtype="f4").repeat(4).reshape(3, 4)
+    np.savez(tmp_path / "d.npz", x=rows, output=2 * rows)
+    record = result("check", f"{FILE}:{name}", "--cases", "d.npz", "--expect", "output=d.npz", *library, cwd=tmp_path)
+    assert (record["passed"], record["subject"]["state"]) == (True, state)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "error"), [("exported", 1e-6), ("model.forward", 1e-6), ("frozen_f16", 5e-3)])
+def test_other_forms_of_a_module(tmp_path, library, name, error):
+    outputs, _ = infer(tmp_path, f"{FILE}:{name}", {"input": X}, *library)
+    np.testing.assert_allclose(outputs["output"], network.evaluate(X), atol=error)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "words"), [("exported_in_training", "in training mode"), ("lazy", "no weights yet")])
+def test_a_module_that_is_not_ready_for_inference_is_refused(library, name, words):
+    assert words in refusal("run", f"{FILE}:{name}", "--shape", "1x16", *library)
+
+
+@pytest.mark.parametrize(
+    ("first_line", "needs_torch"), [("# Ported from torch", False), ("if 0: import os, torch", True)]
+)
+def test_only_an_import_chooses_the_python_that_has_torch(tmp_path, library, first_line, needs_torch):
+    source = "from importlib.util import find_spec\ndef f(x): return find_spec('torch') is not None"
+    (tmp_path / "app.py").write_text(f"{first_line}\n{source}")
+    assert infer(tmp_path, f"{tmp_path}/app.py:f", {"x": X})[0]["output"] == needs_torch
 
 
 @pytest.mark.parametrize(
