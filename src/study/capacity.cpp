@@ -95,6 +95,7 @@ class RateSearch {
 
   void open_cases() {
     complete_subject(subject_, target_, job_.data);
+    subject_.require_true_times();
     DataSettings data = job_.data;
     data.seed_has_other_use = true;
     Cases& cases = cases_.emplace(subject_.open_cases(data));

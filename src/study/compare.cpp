@@ -79,6 +79,7 @@ void describe_by_each_other(const GroupSubjects& subjects, const DataSettings& d
     each->attempt([&] {
       if (describe_by_trial(*each->resolved, each->target, data, lender != nullptr ? &*lender->resolved : nullptr))
         each->lender = lender;
+      each->resolved->require_true_times();
     });
   }
 }

@@ -156,6 +156,10 @@ void ResolvedSubject::note_hidden_state() {
        "state that cannot be reset. Each run goes on from the last. Pass state in and out with --carry."});
 }
 
+void ResolvedSubject::require_true_times() const {
+  if (!timing_obstacle_.empty()) fail(ErrorKind::usage, "{} cannot be timed, as {}", settings_.label, timing_obstacle_);
+}
+
 bool ResolvedSubject::can_read(const DataSettings& data) const try {
   open_cases(data);
   return true;

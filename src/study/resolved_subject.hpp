@@ -41,10 +41,13 @@ class ResolvedSubject {
   /// If the cases had to guess sizes, tries each guess until the model runs one, and then replaces `target` with a
   /// fresh one. With `stays_aside`, that one is started by `start_aside`.
   void settle_sizes(Cases& cases, std::unique_ptr<Target>& target, bool stays_aside = false);
-  /// These three serve `describe_by_trial`. Later targets get the description that `describe` is given.
+  /// These four serve `describe_by_trial`. Later targets get the description that `describe` is given.
   void reload_for_trial(Target& target, const Description& description);
   void describe(Description description);
   void note_hidden_state();
+  void note_timing_obstacle(std::string reason) { timing_obstacle_ = std::move(reason); }
+  /// Throws if the trial showed that times would be wrong. The outputs can still be checked.
+  void require_true_times() const;
   /// Whether each run is a language model's request. Such a subject needs a plan before its cases are opened.
   bool generates() const { return model_.language && !(model_.language->has_one_call && settings_.prefers_one_call); }
   /// Later targets follow the plan too. `started` is a target that is there already, or null.
@@ -79,6 +82,7 @@ class ResolvedSubject {
   bool shares_cpus_ = false;  ///< Whether all instances run on the same CPUs.
   std::optional<std::vector<fs::path>> cold_files_;
   std::optional<Description> description_;
+  std::string timing_obstacle_;
   bool has_hidden_state_ = false;  ///< Its outputs change from run to run, and nothing can reset it.
   GenerationPlan plan_;
   ReadBack read_back_;

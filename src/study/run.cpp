@@ -34,6 +34,7 @@ std::variant<RunResult, CheckResult> run(const Job& job, const StudyContext& con
   auto start = context.testbed.now();
   auto target = job.timing.cold ? subject.start_aside() : subject.start();
   complete_subject(subject, target, job.data);
+  subject.require_true_times();
   DataSettings data = job.data;
   data.seed_has_other_use = job.timing.rate || (!data.cases.empty() && !subject.streams());
   Cases cases = subject.open_cases(data);

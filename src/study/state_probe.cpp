@@ -5,7 +5,6 @@
 #include "accuracy/judge.hpp"
 
 namespace inferometer {
-namespace {
 
 bool have_same_values(const std::vector<FedInput>& one, const std::vector<FedInput>& other) {
   return std::ranges::equal(one, other, [](const FedInput& ours, const FedInput& theirs) {
@@ -13,8 +12,6 @@ bool have_same_values(const std::vector<FedInput>& one, const std::vector<FedInp
            std::ranges::equal(ours.tensor.strings(), theirs.tensor.strings());
   });
 }
-
-}  // namespace
 
 StateProbe::StateProbe(Cases& cases, const FitInputs& fit, std::vector<TensorInfo> outputs)
     : cases_(&cases), outputs_(std::move(outputs)), inputs_{fit(cases.load(0, false).inputs)} {
@@ -33,10 +30,10 @@ StateProbe::StateProbe(Cases& cases, const FitInputs& fit, std::vector<TensorInf
   }
 }
 
-bool StateProbe::outputs_depend_on_history(Target& target) const {
+bool StateProbe::outputs_depend_on_history(Target& target, std::vector<Tensor> first) const {
   const Precision precision = target.status().read_back.precision.value_or(Precision::f32);
   std::vector<std::optional<std::vector<Tensor>>> forwards;
-  forwards.emplace_back(target.read_outputs());
+  forwards.emplace_back(std::move(first));
   for (std::size_t index = 1; index < inputs_.size(); ++index) forwards.push_back(try_case(target, index));
   for (std::size_t index = inputs_.size(); index-- != 0;) {
     std::optional<std::vector<Tensor>>& before = forwards[index];
@@ -48,7 +45,8 @@ bool StateProbe::outputs_depend_on_history(Target& target) const {
 }
 
 bool StateProbe::resetting_removes_history(Target& target) const try {
-  return try_case(target, 0) && !outputs_depend_on_history(target);
+  auto first = try_case(target, 0);
+  return first && !outputs_depend_on_history(target, std::move(*first));
 } catch (const Error& error) {
   if (error.kind() != ErrorKind::unavailable) throw;
   return false;  // The runtime has no way to reset.

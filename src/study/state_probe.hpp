@@ -15,6 +15,8 @@ inline bool refuses_inputs(const Error& error) {
   return error.kind() == ErrorKind::runtime || error.kind() == ErrorKind::usage;
 }
 
+bool have_same_values(const std::vector<FedInput>& one, const std::vector<FedInput>& other);
+
 /// Finds state that no file declares, by running a few cases forwards and then backwards. Repeating one case is not
 /// enough: a moving average of equal frames stays the same, and so does a sum of silence.
 class StateProbe {
@@ -22,8 +24,8 @@ class StateProbe {
   /// `cases` must outlive the probe. `outputs` are those of the first case.
   StateProbe(Cases& cases, const FitInputs& fit, std::vector<TensorInfo> outputs);
 
-  /// The target's last run must have been of the first case. Random outputs count too.
-  bool outputs_depend_on_history(Target& target) const;
+  /// `first` are the outputs of an earlier run of the first case. Random outputs count too.
+  bool outputs_depend_on_history(Target& target, std::vector<Tensor> first) const;
   /// For a target that has been told that it keeps state, and so is reset before each run.
   bool resetting_removes_history(Target& target) const;
 

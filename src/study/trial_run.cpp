@@ -7,6 +7,7 @@
 #include "core/tensor_names.hpp"
 #include "data/input_pairing.hpp"
 #include "data/parameters.hpp"
+#include "study/cache_probe.hpp"
 #include "study/state_probe.hpp"
 
 namespace inferometer {
@@ -68,8 +69,10 @@ bool describe_with(ResolvedSubject& subject, std::unique_ptr<Target>& target, co
   const Signature after_run = target->signature();
   description.keeps_state = after_run.keeps_state;
   if (!description.keeps_state) {
+    std::vector<Tensor> first_outputs = target->read_outputs();
+    subject.note_timing_obstacle(find_cached_results(*target, cases, fit));
     const StateProbe probe(cases, fit, after_run.outputs);
-    if (probe.outputs_depend_on_history(*target)) {
+    if (probe.outputs_depend_on_history(*target, std::move(first_outputs))) {
       description.keeps_state = true;
       subject.reload_for_trial(*target, description);
       description.keeps_state = probe.resetting_removes_history(*target);

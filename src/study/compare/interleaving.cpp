@@ -255,6 +255,11 @@ void Interleaving::end_set() {
         const std::uint64_t peak_of_all_cases = each.entry.memory.peak_bytes;
         each.entry.memory = each.target->memory();
         each.entry.memory.peak_bytes = std::max(each.entry.memory.peak_bytes, peak_of_all_cases);
+        // A model may go wrong only once it has run many times.
+        if (Group& group = groups_[each.group]; !each.outputs.of_first_case.empty() && !group.cases.is_stream()) {
+          group.cases.run_once(each, 0, job_.timing.timed);
+          recheck_outputs(each, group.criteria);
+        }
       }
       each.processes.back().unload_ms = to_ms(each.target->unload());
       each.target.reset();

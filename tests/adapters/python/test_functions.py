@@ -267,6 +267,41 @@ def test_state_is_found_though_repeating_the_first_case_hides_it(app, tmp_path, 
     assert "add --state keep" in refusal("check", function, "--cases", "x.npy", "--expect", "x.npy", cwd=tmp_path)
 
 
+REMEMBERS = """
+    import functools, time
+    @functools.cache
+    def slowly(key):
+        time.sleep(0.05)
+        return sum(key)
+    def f(x): return slowly(tuple(x.flat))
+    def plain(x): return x.sum()
+"""
+
+
+@pytest.mark.parametrize("data", [("--shape", "2"), ("--input", "a.npy"), ("--cases", "ids.npy")])
+def test_a_function_that_remembers_its_results_is_not_timed(app, tmp_path, data):
+    np.save(tmp_path / "a.npy", A)
+    np.save(tmp_path / "ids.npy", np.arange(10).reshape(5, 2))
+    assert "Turn its cache off" in refusal("run", app(REMEMBERS), *data, *QUICK, cwd=tmp_path)
+    record = result("compare", "app.py:plain", "app.py:f", *data, *BRIEF, cwd=tmp_path, code=2)
+    assert "Turn its cache off" in record["entries"][1]["error"]["message"]
+
+
+def test_a_function_that_remembers_its_results_can_be_checked(app, tmp_path):
+    np.savez(tmp_path / "d.npz", x=A, output=3)
+    assert result("check", app(REMEMBERS), "--input", "d.npz", "--expect", "output=d.npz", cwd=tmp_path)["passed"]
+
+
+def test_warming_up_is_not_taken_for_a_cache(app):
+    function = app("import time\nwaits = [0.02] * 4\ndef f(x):\n    if waits: time.sleep(waits.pop())\n    return x")
+    assert result("run", function, "--shape", "2", *QUICK)["latency"]["median_ms"] > 0
+
+
+def test_outputs_that_go_wrong_after_many_runs_differ(app, tmp_path):
+    function = app("runs = iter(range(10**9))\ndef f(a, b): return a - b, a + b + (next(runs) > 50)")
+    assert verdicts(result("compare", difference_model(tmp_path), function, "--runs", 100)) == ["differ"]
+
+
 def test_an_abort_is_no_timeout_while_a_forked_child_lives(app):
     function = app("import os, time\ndef f():\n    if os.fork() == 0:\n        time.sleep(8)\n    os.abort()")
     assert "crashed" in refusal("run", function, "--timeout", "6s", code=3)
