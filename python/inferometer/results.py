@@ -70,6 +70,13 @@ class Cache(Record):
     bytes: int
 
 
+class Accelerator(Record):
+    name: str | None
+    driver: str | None
+    device_operators: int | None
+    cpu_operators: int | None
+
+
 class Subject(Record):
     label: str
     model: Model
@@ -79,6 +86,7 @@ class Subject(Record):
     cache: Cache | None
     state: str | None
     through_python: bool
+    accelerator: Accelerator | None
 
 
 class Quantization(Record):

@@ -6,6 +6,7 @@
 #include "core/errors.hpp"
 #include "core/shape.hpp"
 #include "runtime/graph_decoder.hpp"
+#include "runtime/refusals.hpp"
 
 namespace inferometer {
 
@@ -49,7 +50,11 @@ bool LoadedModel::prepare(const std::vector<Shape>& shapes) {
 }
 
 void LoadedModel::note_run() {
-  if (has_launched_ && !std::exchange(has_run_, true)) session_->after_first_run();
+  if (!has_launched_ || std::exchange(has_run_, true)) return;
+  session_->after_first_run();
+  if (request_.device.is_cpu() || uses_device_) return;
+  if (session_->read_back().accelerator.device_operators == 0) refuse_idle_device(request_, runtime_name_);
+  uses_device_ = true;
 }
 
 void LoadedModel::reset_state() {

@@ -54,6 +54,7 @@ class LoadedModel {
   bool has_changed_state_ = false;
   bool has_launched_ = false;  ///< Since the last `prepare`, like the next.
   bool has_run_ = false;
+  bool uses_device_ = false;
 };
 
 }  // namespace inferometer

@@ -15,4 +15,10 @@ void require_one_thread(const Request& request) {
        request.device.kind);
 }
 
+void refuse_idle_device(const Request& request, std::string_view runtime) {
+  fail(ErrorKind::unavailable,
+       "{} runs none of the model's operators on {}, so its times would be the CPU's. Use --device cpu", runtime,
+       to_string(request.device));
+}
+
 }  // namespace inferometer

@@ -12,4 +12,7 @@ void require_main_entry(const Request& request);
 /// For a device that leaves no operator on the CPU.
 void require_one_thread(const Request& request);
 
+/// For a model of which no operator runs on the device, so that its times would be the CPU's.
+[[noreturn]] void refuse_idle_device(const Request& request, std::string_view runtime);
+
 }  // namespace inferometer

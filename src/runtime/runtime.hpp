@@ -10,6 +10,7 @@
 
 #include "core/operator_time.hpp"
 #include "core/settings.hpp"
+#include "inferometer/records/accelerator.hpp"
 #include "models/model.hpp"
 #include "runtime/graph_call.hpp"
 #include "runtime/load_log.hpp"
@@ -120,6 +121,8 @@ struct ReadBack {
   std::string lacks_instructions;  ///< Vector instructions that the processor has and this build does not use: "AVX2".
   std::string cache_precision;     ///< Of a Decoder's keys and values: "f16".
   std::string logits_for;          ///< The positions of a prompt for which a Decoder computes logits: "all" or "last".
+  /// Off the CPU, once the model has run. One with no operator on the device is refused. NVML names a CUDA device.
+  Accelerator accelerator;
 };
 
 class Decoder;

@@ -282,6 +282,7 @@ void ResolvedSubject::take_read_back(const Status& status) {
   read_back_ = actual;
   record_.runtime.version = actual.version;
   record_.runtime.lacks_instructions = actual.lacks_instructions;
+  if (record_.device != "cpu") record_.accelerator = actual.accelerator;
   std::set<int> cpus;
   for (const InstanceStatus& instance : status.instances) cpus.insert(instance.cpus.begin(), instance.cpus.end());
   record_.settings.cpus.effective = format_cpu_list(std::vector(cpus.begin(), cpus.end()));

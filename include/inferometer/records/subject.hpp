@@ -4,6 +4,7 @@
 #include <map>
 
 #include "inferometer/error.hpp"
+#include "inferometer/records/accelerator.hpp"
 #include "inferometer/records/fields.hpp"
 #include "inferometer/subject.hpp"
 #include "inferometer/tensor.hpp"
@@ -100,6 +101,7 @@ struct SubjectRecord {
   FieldsBelow<Presence::added> added;
   NullableText state;           ///< "reset" or "keep". It is empty for a model without state whose cases are no stream.
   bool through_python = false;  ///< Each run's time includes a call through Python.
+  std::optional<Accelerator> accelerator;  ///< It is empty on the CPU.
 
   /// If not, the subject's own threads or a driver's can be what keeps it waiting for a CPU.
   bool is_one_cpu_thread() const { return settings.threads.requested == 1 && device == "cpu"; }

@@ -25,7 +25,28 @@ Table settings_table(const SubjectRecord& subject) {
   return table;
 }
 
+std::string describe_placement(const Accelerator& accelerator) {
+  const auto& [name, driver, on_device, on_cpu] = accelerator;
+  if (!on_cpu) return "the runtime does not say whether some operators ran on the CPU";
+  if (*on_cpu == 0)
+    return on_device ? format("{} on it, none on the CPU", count_of(*on_device, "operator")) : "no operator on the CPU";
+  if (!on_device) return format("{} on the CPU", count_of(*on_cpu, "operator"));
+  return format("{} on it, {} on the CPU", count_of(*on_device, "operator"), *on_cpu);
+}
+
+std::string describe_accelerator(const Accelerator& accelerator) {
+  std::vector<std::string> names;
+  if (!accelerator.name.empty()) names.push_back(accelerator.name);
+  if (!accelerator.driver.empty()) names.push_back("driver " + accelerator.driver);
+  return format("{}{}{}", join(names), names.empty() ? "" : "; ", describe_placement(accelerator));
+}
+
 }  // namespace
+
+std::string describe_device(const SubjectRecord& subject) {
+  if (!subject.accelerator || subject.accelerator->cpu_operators == 0) return subject.device;
+  return subject.device + (subject.accelerator->cpu_operators ? " and cpu" : " and perhaps cpu");
+}
 
 std::string name_subject(const SubjectRecord& subject) {
   const std::string& label = subject.label;
@@ -124,8 +145,10 @@ void add_subject(View& view, const SubjectRecord& subject, std::span<const Tenso
   // A function chooses its own arithmetic.
   const bool has_precision = subject.model.format != "python" || subject.settings.precision.effective;
   view.heading(format("{} on {}{}, {}, {}{}", subject.label, trim(subject.runtime.name + " " + subject.runtime.version),
-                      describe_lack(subject), subject.device, count_of(subject.settings.threads.in_force(), "thread"),
+                      describe_lack(subject), describe_device(subject),
+                      count_of(subject.settings.threads.in_force(), "thread"),
                       has_precision ? format(", {}", to_string(subject.settings.precision.in_force())) : ""));
+  if (subject.accelerator) view.fact("device", describe_accelerator(*subject.accelerator));
   if (subject.model.entry_is_a_choice && subject.label.find(":" + subject.model.entry) == std::string::npos)
     view.fact("entry", subject.model.entry);
   for (std::string& line : describe_tensors(inputs)) view.fact("input", std::move(line));

@@ -12,6 +12,8 @@ namespace inferometer {
 std::string name_subject(const SubjectRecord& subject);
 /// What follows the name of a runtime whose build lacks vector instructions. It is empty for any other.
 std::string describe_lack(const SubjectRecord& subject);
+/// It names the CPU too, unless the runtime has shown that no operator ran there.
+std::string describe_device(const SubjectRecord& subject);
 /// "compute only" or "end to end"
 std::string_view describe_timed(Timed timed);
 /// "p99 within 50.0 ms"
