@@ -158,6 +158,8 @@ class RuntimeSession {
 
   /// Copies the tensor to where the run reads it, ending any binding. Timed with --timed end-to-end.
   virtual void write_input(std::size_t index, const Tensor& tensor) = 0;
+  /// Returns when the written inputs are on the device. Called after untimed writes, so that no run pays for them.
+  virtual void finish_uploads() {}
   /// Makes runs use the caller's memory, which is aligned to 64 bytes, or returns false. An output's memory has the
   /// size that the caller expects; refuse it unless that is known to be right.
   virtual bool bind_input(std::size_t /*index*/, std::span<std::byte> /*memory*/) { return false; }

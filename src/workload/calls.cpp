@@ -43,6 +43,7 @@ SetUp Calls::set_up(Step step, Timed timed) {
   } else if (restores) {
     write_inputs();
   }
+  session_.finish_uploads();
   return {.own = Clock::now() - start - charged, .charged = charged, .slot = slot};
 }
 
