@@ -189,6 +189,19 @@ def convolutions(size, channels, count):
     return model
 
 
+def widening(size, tiny_output=False):
+    """y[1,size,size,16] repeats the sum of the channels of x[1,size,size,4]. The tiny output is x's first pixel."""
+    model = Model()
+    x = model.input("x", "f4", [1, size, size, 4])
+    weights = [model.constant(np.ones((16, 1, 1, 4)), "f4"), model.constant(np.zeros(16), "f4")]
+    y = model.output("y", "f4", [1, size, size, 16])
+    model.op("CONV_2D", [x, *weights], y, options("Conv2D", strideW=1, strideH=1))
+    if tiny_output:
+        window = [model.constant([0, 0, 0, 0]), model.constant([1, 1, 1, 4])]
+        model.op("SLICE", [x, *window], model.output("pixel", "f4", [1, 1, 1, 4]))
+    return model
+
+
 def running_sum(first=0, signature=True):
     """y f32[1,4] is twice the sum of `first` and all inputs so far, which a resource variable holds."""
     model = Model()

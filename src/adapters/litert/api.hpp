@@ -110,6 +110,8 @@ struct Api {
       library.symbol("LiteRtGetTensorBufferRequirementsSupportedTensorBufferType");
   Status (*create_buffer)(Handle environment, const TensorType*, Handle needs, Handle*) =
       library.symbol("LiteRtCreateManagedTensorBufferFromRequirements");
+  Status (*create_buffer_of_kind)(Handle environment, int kind, const TensorType*, std::size_t, Handle*) =
+      library.symbol("LiteRtCreateManagedTensorBuffer");
   Status (*wrap_memory)(const TensorType*, void*, std::size_t, void (*release)(void*), Handle*) =
       library.symbol("LiteRtCreateTensorBufferFromHostMemory");
   void (*destroy_buffer)(Handle) = library.symbol("LiteRtDestroyTensorBuffer");

@@ -76,6 +76,16 @@ Buffer Buffer::on_device(const Api& api, Handle environment, Handle needs, DType
   return buffer;
 }
 
+Buffer Buffer::fence(const Api& api, Handle environment, int kind) {
+  const Shape one_pixel{1, 1, 1, 4};
+  Buffer buffer(api, type_of(DType::float32, one_pixel));
+  Handle handle = nullptr;
+  check(api.create_buffer_of_kind(environment, kind, &buffer.type_, byte_count(DType::float32, one_pixel), &handle),
+        "make a buffer on the GPU");
+  buffer.handle_.reset(handle);
+  return buffer;
+}
+
 void Buffer::allocate(std::size_t size) {
   // A Tensor is aligned and padded as XNNPACK needs.
   const auto tensor = std::make_shared<Tensor>(DType::uint8, Shape{static_cast<std::int64_t>(size)});

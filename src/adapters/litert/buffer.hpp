@@ -16,6 +16,8 @@ class Buffer {
   static Buffer growing(const Api& api);
   static Buffer borrowing(const Api& api, DType dtype, const Shape& shape, std::span<std::byte> memory);
   static Buffer on_device(const Api& api, Handle environment, Handle needs, DType dtype, const Shape& shape);
+  /// A few bytes on the device, in memory of this kind, which serve only to `wait`.
+  static Buffer fence(const Api& api, Handle environment, int kind);
 
   Handle handle() const { return handle_.get(); }
   /// Empty for a device's buffer.
@@ -29,7 +31,7 @@ class Buffer {
   void write(const Tensor& tensor);
   /// Fills a tensor that has the right type and shape.
   void read(Tensor& tensor) const;
-  /// Returns when the device has finished writing the buffer.
+  /// Downloads the buffer, and so returns when the device has done all that was queued.
   void wait() const;
 
  private:

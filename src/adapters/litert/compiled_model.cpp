@@ -79,9 +79,11 @@ std::string CompiledModel::cpu_settings() const {
   return toml;
 }
 
-// The GPU's own default is f16.
+// The GPU's own defaults are f16, and a run that returns as soon as its work is queued.
 std::string CompiledModel::gpu_settings() const {
-  return format("precision = {}\n{}", request_.precision == Precision::f16 ? 1 : 2, cache_ ? cache_->settings() : "");
+  constexpr int wait_asleep = 1;
+  return format("precision = {}\nwait_type = {}\n{}", request_.precision == Precision::f16 ? 1 : 2, wait_asleep,
+                cache_ ? cache_->settings() : "");
 }
 
 Owned CompiledModel::make_options(bool keep_errors) const {

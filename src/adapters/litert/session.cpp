@@ -61,6 +61,11 @@ class LiteRtSession final : public RuntimeSession {
     if (handles_[index] != buffers_[index].handle()) list_handles();
   }
 
+  // WebGPU holds an upload back until something is submitted, and LiteRT has no call that only does that.
+  void finish_uploads() override {
+    if (fence_) fence_->wait();
+  }
+
   bool bind_input(std::size_t index, std::span<std::byte> memory) override {
     return can_read_past(memory) && borrow(index, entry_.inputs[index].dtype, shapes_[index], memory);
   }
@@ -93,17 +98,12 @@ class LiteRtSession final : public RuntimeSession {
     }
   }
 
+  // It returns when the GPU has finished.
   void launch() override {
     if (!flushes_denormals_) return run();
     const DenormalScope scope(true);
     run();
   }
-
-  // The run only queues the GPU's work. The queue is in order, so any one output tells when it is done.
-  void wait() override {
-    if (awaited_) buffers_[*awaited_].wait();
-  }
-  bool asynchronous() const override { return !request_.device.is_cpu(); }
 
   void read_output(std::size_t index, Tensor& tensor) override {
     if (outputs_[index].dependence.sized_in_run) check(read_layouts(), "give the outputs' shapes");
@@ -212,18 +212,24 @@ class LiteRtSession final : public RuntimeSession {
 
   /// Nothing if the tensor lives on the host.
   std::optional<Buffer> device_buffer(decltype(Api::input_needs) get_needs, std::size_t index, DType dtype,
-                                      const Shape& shape) const {
+                                      const Shape& shape) {
     if (request_.device.is_cpu()) return std::nullopt;
     Handle needs = nullptr;
     int kind = 0;
     check(get_needs(model_.get(), signature_, index, &needs), "say what buffer it needs");
     check(api_.needed_memory(needs, 0, &kind), "say what buffer it needs");
-    if (kind == host_memory) return std::nullopt;
+    if (kind == host_memory) {
+      log_.notice("copies_timed",
+                  "LiteRT keeps some of this model's inputs or outputs on the host, so the compute time includes "
+                  "copies to or from the GPU. Compare it with other runtimes under --timed end-to-end.");
+      return std::nullopt;
+    }
+    if (!fence_) fence_ = Buffer::fence(api_, model_.environment(), kind);
     return Buffer::on_device(api_, model_.environment(), needs, dtype, shape);
   }
 
   /// LiteRT writes an output whose size is settled in the run without checking that it fits.
-  Buffer output_buffer(std::size_t index) const {
+  Buffer output_buffer(std::size_t index) {
     const DType dtype = entry_.outputs[index].dtype;
     const Shape shape = shape_of(layouts_[index]);
     if (auto buffer = device_buffer(api_.output_needs, index, dtype, shape)) return std::move(*buffer);
@@ -238,18 +244,12 @@ class LiteRtSession final : public RuntimeSession {
 
   void make_buffers() {
     buffers_.clear();
-    awaited_.reset();
     for (std::size_t i = 0; i < shapes_.size(); ++i) {
       auto buffer = device_buffer(api_.input_needs, i, entry_.inputs[i].dtype, shapes_[i]);
       buffers_.push_back(buffer ? std::move(*buffer) : Buffer::on_host(api_, entry_.inputs[i].dtype, shapes_[i]));
     }
-    std::size_t smallest = SIZE_MAX;
     for (std::size_t i = 0; i < outputs_.size(); ++i) {
-      if (outputs_[i].buffer < buffers_.size()) continue;
-      buffers_.push_back(output_buffer(i));
-      if (!buffers_.back().is_on_device() || element_count(shape_of(layouts_[i])) >= smallest) continue;
-      smallest = element_count(shape_of(layouts_[i]));
-      awaited_ = outputs_[i].buffer;
+      if (outputs_[i].buffer >= buffers_.size()) buffers_.push_back(output_buffer(i));
     }
     list_handles();
   }
@@ -308,7 +308,7 @@ class LiteRtSession final : public RuntimeSession {
   std::vector<Shape> shapes_;
   std::vector<Buffer> buffers_;
   std::vector<Handle> handles_;  ///< Of the inputs, then of the outputs.
-  std::optional<std::size_t> awaited_;
+  std::optional<Buffer> fence_;
   bool half_prepared_ = false;
 };
 

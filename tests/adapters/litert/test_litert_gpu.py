@@ -3,7 +3,7 @@ import pytest
 
 from adapters.litert.vulkan import vulkan_environment
 from models import network, tflite_models
-from support import infer, notice_codes, refusal, require_runtime, result
+from support import QUICK, infer, notice_codes, refusal, require_runtime, result
 
 GPU = ("--device", "gpu")
 
@@ -24,9 +24,10 @@ def test_computes_in_f32_unless_asked(tmp_path, model, args, least, most):
 
 @pytest.mark.usefixtures("model")
 def test_time_includes_the_device(tmp_path):
-    heavy = tflite_models.convolutions(64, 16, 4).save(tmp_path / "heavy.tflite")
-    latency = result("run", heavy, *GPU, "--runs", 5, "--warmup", 1, env=vulkan_environment())["latency"]
-    assert latency["median_launch_ms"] < latency["median_ms"] / 2
+    """No CPU's cores do 2.4e9 multiplications in an emulator within 5 ms, but queueing them takes far less."""
+    heavy = tflite_models.convolutions(256, 64, 1).save(tmp_path / "heavy.tflite")
+    latency = result("run", heavy, *GPU, *QUICK, "--processes", 1, env=vulkan_environment())["latency"]
+    assert latency["min_ms"] > 5
 
 
 @pytest.mark.usefixtures("model")
