@@ -1,6 +1,6 @@
 """LiteRT's compute time on a GPU, for a model with an output of 16 MB, with and without a tiny second output.
 
-They differ if waiting for the GPU downloads an output. It uses the machine's Vulkan driver, or else the tests' lavapipe.
+They differ if waiting for the GPU downloads an output. With no Vulkan driver, it uses the tests' lavapipe.
 """
 
 import os
@@ -9,14 +9,14 @@ import tempfile
 from pathlib import Path
 
 from harness import ROOT, inferometer
-from turns import print_pairs, take_turns
+from turns import QuietPairs, print_pairs, take_turns
 
 sys.path.insert(0, str(ROOT / "tests"))
-from adapters.litert.vulkan import vulkan_environment
-from models import tflite_models
+from adapters.litert.vulkan import vulkan_environment  # type: ignore[import-not-found]
+from models import tflite_models  # type: ignore[import-not-found]
 
 SIZE = 512
-ROUNDS = 11
+ROUNDS = 21
 
 
 def median_ms(model: Path, timed: str) -> float:
@@ -31,9 +31,11 @@ def main() -> None:
         alone = tflite_models.widening(SIZE).save(Path(folder, "alone.tflite"))
         both = tflite_models.widening(SIZE, tiny_output=True).save(Path(folder, "both.tflite"))
         pairs = take_turns(lambda: median_ms(alone, "compute"), lambda: median_ms(both, "compute"), rounds=ROUNDS)
-        print_pairs("compute: one output, against a tiny one beside it", pairs, "ms", 1.1)
+        print_pairs(
+            "compute: one output, against a tiny one beside it", QuietPairs(pairs.ours, pairs.theirs), "ms", 1.1
+        )
         pairs = take_turns(lambda: median_ms(alone, "compute"), lambda: median_ms(alone, "end-to-end"), rounds=ROUNDS)
-        print_pairs("one output: compute, against end to end", pairs, "ms", None)
+        print_pairs("one output: compute, against end to end", QuietPairs(pairs.ours, pairs.theirs), "ms", None)
 
 
 if __name__ == "__main__":
