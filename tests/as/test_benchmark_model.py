@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from google.protobuf import empty_pb2, unknown_fields
 
-from adapters.litert.conformance import interleaved
+from adapters.litert.conformance import interleaved, mixed_model
 from adapters.litert.vulkan import vulkan_environment
 from adapters.tflite.conformance import build_delegate, doubled
 from linked import match_lines
@@ -196,6 +196,12 @@ def test_gpu(tool, flags, precision):
     assert call.json["subject"]["device"].startswith("gpu")
     assert setting(call, "precision")["requested"] == precision
     assert "emulated_gpu" in notice_codes(call.json)
+
+
+def test_full_delegation_refuses_what_the_gpu_shares_with_the_cpu(tool, tmp_path):
+    flags, env = (f"--graph={mixed_model(tmp_path)}", *QUICK, "--use_gpu=true"), vulkan_environment()
+    assert "cpu_fallback" in notice_codes(tool(*flags, env=env).json)
+    assert "lacks some of its operators" in tool(*flags, "--require_full_delegation=true", env=env, code=1).stderr
 
 
 def test_operator_profile_is_a_pass_of_its_own(tool, tmp_path):

@@ -5,15 +5,25 @@
 #include <cstring>
 
 #include "adapters/litert/gpu.hpp"
+#include "adapters/litert/limits.hpp"
 #include "adapters/litert/reset_signatures.hpp"
 #include "core/errors.hpp"
+#include "runtime/refusals.hpp"
 
 namespace inferometer::litert {
 namespace {
 
+constexpr Status operators_left_over = 504;
+
 int accelerators_for(const Request& request) {
   if (request.device.is_cpu()) return cpu_accelerator;
   return request.is_on("cpu_fallback") ? gpu_accelerator | cpu_accelerator : gpu_accelerator;
+}
+
+std::string cache_key_of(std::span<const Accelerator> gpus) {
+  std::string key;
+  for (const Accelerator& gpu : gpus) key += gpu.name + " " + gpu.driver + "\n";
+  return key;
 }
 
 }  // namespace
@@ -26,11 +36,12 @@ CompiledModel::CompiledModel(const Api& api, const Request& request, const Sourc
       environment_(nullptr, api.destroy_environment),
       model_(nullptr, api.destroy_model),
       compiled_(nullptr, api.destroy_compiled) {
-  const std::string gpu =
-      request.device.is_cpu() ? "" : log.time("device", [&] { return require_gpu(request.library, log); });
-  environment_ = log.time("library", [&] { return api.new_environment(accelerators_); });
+  if (!request.device.is_cpu()) gpus_ = log.time("device", [&] { return require_gpus(request.library, log); });
+  const bool may_fall_back = !request.device.is_cpu() && request.option("cpu_fallback") != "off";
+  environment_ =
+      log.time("library", [&] { return api.new_environment(accelerators_ | (may_fall_back ? cpu_accelerator : 0)); });
   log.time("read", [&] { read(source); });
-  if (!request.cache.empty()) log.time("cache", [&] { cache_.emplace(request, gpu, log); });
+  if (!request.cache.empty()) log.time("cache", [&] { cache_.emplace(request, cache_key_of(gpus_), log); });
   compile();
   check_placement();
 }
@@ -109,13 +120,25 @@ Owned CompiledModel::make_options(bool keep_errors) const {
   return options;
 }
 
+Status CompiledModel::try_to_compile() {
+  compiled_.reset();
+  has_stale_counts_ = false;
+  Handle compiled = nullptr;
+  const Status status = api_.compile(environment(), model_.get(), make_options(true).get(), &compiled);
+  if (status == 0) compiled_.reset(compiled);
+  return status;
+}
+
 void CompiledModel::compile() {
   log_.time("compile", [&] {
-    compiled_.reset();
-    Handle compiled = nullptr;
-    const Status status = api_.compile(environment(), model_.get(), make_options(true).get(), &compiled);
+    Status status = try_to_compile();
+    // The GPU is tried alone first, because only then does LiteRT show that a resize leaves nothing on the CPU.
+    if (status == operators_left_over && accelerators_ == gpu_accelerator &&
+        request_.option("cpu_fallback") == "auto" && api_.delegation != nullptr) {
+      accelerators_ |= cpu_accelerator;
+      status = try_to_compile();
+    }
     if (status != 0) fail_to_compile(status);
-    compiled_.reset(compiled);
   });
 }
 
@@ -126,7 +149,6 @@ void CompiledModel::fail_to_compile(Status status) const {
     api_.destroy_compiled(compiled);
   }
   std::string_view advice;
-  constexpr Status operators_left_over = 504;
   if (accelerators_ == gpu_accelerator && status == operators_left_over) {
     advice = ". The GPU lacks some of its operators; --option cpu_fallback=on runs those on the CPU";
   } else if (!request_.device.is_cpu()) {
@@ -160,11 +182,10 @@ std::optional<CompiledModel::Placement> CompiledModel::placement() const {
 
 void CompiledModel::check_placement() const {
   const auto nodes = placement();
-  if (request_.is_on("cpu_fallback")) {
+  if (accelerators_ == gpu_accelerator) refuse_cpu_settings(request_);
+  if (accelerators_ == (gpu_accelerator | cpu_accelerator)) {
     if (!nodes) fail(ErrorKind::unavailable, "cpu_fallback needs LiteRT 2.4, which says where the operators run");
-    if (nodes->on_gpu == 0) {
-      fail(ErrorKind::unavailable, "the GPU takes none of the model's operators. Use --device cpu");
-    }
+    if (nodes->on_gpu == 0) refuse_idle_device(request_, "litert");
     if (nodes->on_gpu < nodes->total) {
       log_.notice("cpu_fallback", format("Only {} of {} operators run on the GPU; the time includes the others, on "
                                          "the CPU, and the copies between them. Compare with --device cpu.",
@@ -191,11 +212,15 @@ void CompiledModel::check_placement() const {
   }
 }
 
-void CompiledModel::check_still_on_gpu() const {
-  if (accelerators_ != gpu_accelerator) return;
+void CompiledModel::note_resize() {
+  has_stale_counts_ = accelerators_ != gpu_accelerator;
+  if (has_stale_counts_) return;
   bool on_gpu = false;
   check(api_.fully_delegated(get(), &on_gpu), "say where the operators run");
-  if (!on_gpu) fail(ErrorKind::unavailable, "the GPU does not take the whole model at these sizes. Use --device cpu");
+  if (on_gpu) return;
+  fail(ErrorKind::unavailable,
+       "the GPU does not take the whole model at these sizes, and LiteRT cannot say how much it takes. Use --device "
+       "cpu, or --option cpu_fallback=on");
 }
 
 std::string CompiledModel::take_errors(Status status) const {
@@ -217,9 +242,15 @@ void CompiledModel::save_cache() {
 
 ReadBack CompiledModel::read_back() const {
   ReadBack facts{.version = api_.version()};
+  facts.accelerator = chosen_gpu(gpus_);
+  if (accelerators_ == gpu_accelerator) facts.accelerator.cpu_operators = 0;
   if (const auto nodes = placement()) {
     facts.options["xnnpack"] = nodes->on_xnnpack > 0 ? "on" : "off";
-    if (!request_.device.is_cpu()) facts.options["cpu_fallback"] = nodes->on_gpu < nodes->total ? "on" : "off";
+    if (!request_.device.is_cpu() && !has_stale_counts_) {
+      facts.options["cpu_fallback"] = nodes->on_gpu < nodes->total ? "on" : "off";
+      facts.accelerator.device_operators = nodes->on_gpu;
+      facts.accelerator.cpu_operators = nodes->total - nodes->on_gpu;
+    }
   }
   if (cache_) facts.cache_hit = cache_->hit();
   return facts;

@@ -27,8 +27,9 @@ class CompiledModel {
   void compile();
   /// What LiteRT has reported since the last call, or else the status.
   std::string take_errors(Status status) const;
-  /// A resize makes the GPU choose its operators again, and LiteRT would run any that it left on the CPU.
-  void check_still_on_gpu() const;
+  /// A resize makes the GPU choose its operators again. LiteRT runs any that it leaves on the CPU, and does not count
+  /// them anew.
+  void note_resize();
   void save_cache();
   ReadBack read_back() const;
 
@@ -40,6 +41,7 @@ class CompiledModel {
   };
 
   void read(const Source& source);
+  Status try_to_compile();
   Owned make_options(bool keep_errors) const;
   std::string cpu_settings() const;
   std::string gpu_settings() const;
@@ -51,6 +53,8 @@ class CompiledModel {
   const Request& request_;
   LoadLog& log_;
   int accelerators_;
+  std::vector<Accelerator> gpus_;
+  bool has_stale_counts_ = false;
   std::vector<std::string> only_signatures_;  ///< Empty to compile them all.
   std::vector<std::size_t> reset_signatures_;
   std::optional<Cache> cache_;

@@ -14,7 +14,7 @@ namespace {
 
 struct VulkanDevice {
   std::string name;
-  std::uint32_t driver_version = 0;
+  std::string driver;
   bool emulated = false;
 };
 
@@ -28,11 +28,20 @@ struct InstanceRequest {
 struct DeviceProperties {
   std::uint32_t api_version;
   std::uint32_t driver_version;
-  std::array<std::uint32_t, 2> ids;
+  std::uint32_t vendor;
+  std::uint32_t model;
   int type;
   std::array<char, 256> name;
   std::array<std::uint64_t, 256> rest;
 };
+
+/// NVIDIA packs its version in its own way.
+std::string driver_of(const DeviceProperties& device) {
+  constexpr std::uint32_t nvidia = 0x10de;
+  const std::uint32_t bits = device.driver_version;
+  if (device.vendor == nvidia) return format("{}.{}.{:02}", bits >> 22U, (bits >> 14U) & 0xffU, (bits >> 6U) & 0xffU);
+  return format("{}.{}.{}", bits >> 22U, (bits >> 12U) & 0x3ffU, bits & 0xfffU);
+}
 
 std::vector<VulkanDevice> vulkan_devices() {
   constexpr int cpu_type = 4;
@@ -54,7 +63,7 @@ std::vector<VulkanDevice> vulkan_devices() {
   for (void* handle : std::span(handles).first(count)) {
     DeviceProperties properties{};
     describe(handle, &properties);
-    devices.push_back({properties.name.data(), properties.driver_version, properties.type == cpu_type});
+    devices.push_back({properties.name.data(), driver_of(properties), properties.type == cpu_type});
   }
   destroy(instance, nullptr);
   return devices;
@@ -68,7 +77,7 @@ bool has_accelerator(const fs::path& library) {
 
 bool has_gpu(const fs::path& library) { return has_accelerator(library) && !vulkan_devices().empty(); }
 
-std::string require_gpu(const fs::path& library, LoadLog& log) {
+std::vector<Accelerator> require_gpus(const fs::path& library, LoadLog& log) {
   if (!has_accelerator(library)) {
     fail(ErrorKind::unavailable, "--device gpu needs libLiteRtWebGpuAccelerator.so beside {}. Use --device cpu",
          library.string());
@@ -84,9 +93,19 @@ std::string require_gpu(const fs::path& library, LoadLog& log) {
                                       "of a real GPU. Install the GPU's Vulkan driver.",
                                       devices.front().name));
   }
-  std::string all;
-  for (const VulkanDevice& device : devices) all += format("{} {}\n", device.name, device.driver_version);
-  return all;
+  std::vector<Accelerator> gpus(devices.size());
+  for (std::size_t i = 0; i < gpus.size(); ++i) {
+    gpus[i].name = devices[i].name;
+    gpus[i].driver = devices[i].driver;
+  }
+  return gpus;
+}
+
+Accelerator chosen_gpu(std::span<const Accelerator> gpus) {
+  const auto differ = [](const Accelerator& a, const Accelerator& b) {
+    return a.name != b.name || a.driver != b.driver;
+  };
+  return gpus.empty() || std::ranges::adjacent_find(gpus, differ) != gpus.end() ? Accelerator{} : gpus.front();
 }
 
 }  // namespace inferometer::litert

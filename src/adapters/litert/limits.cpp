@@ -19,11 +19,7 @@ void check_settings(const Request& request) {
     return;
   }
   if (request.device.index != 0) fail(ErrorKind::unavailable, "LiteRT chooses the GPU itself. Use --device gpu");
-  if (!request.is_on("cpu_fallback") && (request.threads != 1 || !uses_xnnpack || request.is_on("flush_denormals"))) {
-    fail(ErrorKind::usage,
-         "--threads, xnnpack and flush_denormals apply to operators on the CPU, and with --device gpu there are none. "
-         "Leave them out, or add --option cpu_fallback=on");
-  }
+  if (request.option("cpu_fallback") == "off") refuse_cpu_settings(request);
 }
 
 void check_precision(const tflite::File& file, const Request& request) {
@@ -84,6 +80,13 @@ void check_ranks(const tflite::Graph& graph, const std::vector<std::int32_t>& te
 }
 
 }  // namespace
+
+void refuse_cpu_settings(const Request& request) {
+  if (request.threads == 1 && request.is_on("xnnpack") && !request.is_on("flush_denormals")) return;
+  fail(ErrorKind::usage,
+       "--threads, xnnpack and flush_denormals apply to operators on the CPU, and here the GPU takes them all. "
+       "Leave them out, or add --option cpu_fallback=on");
+}
 
 void check_request(const Request& request, const tflite::File& file) {
   check_settings(request);

@@ -35,7 +35,7 @@ class LiteRt final : public Runtime {
       .precisions = {Precision::f32, Precision::f16},
       .options = {{"xnnpack", {"on", "off"}, "Run the operators that XNNPACK supports with it", true},
                   {"flush_denormals", {"auto", "on"}, "Take denormal numbers for zero in every kernel"},
-                  {"cpu_fallback", {"off", "on"}, "With --device gpu, run on the CPU what the GPU cannot"},
+                  {"cpu_fallback", {"auto", "off", "on"}, "With --device gpu, run on the CPU what the GPU cannot"},
                   {"require_xnnpack", {"off", "on"}, "Refuse a model that XNNPACK does not take whole"},
                   {"delegate_clustering", {"on", "off"}, "Reorder operators so that a delegate gets fewer parts"}},
       .uses_cache = true,

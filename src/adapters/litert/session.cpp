@@ -48,7 +48,6 @@ class LiteRtSession final : public RuntimeSession {
     shapes_.assign(shapes.begin(), shapes.end());
     log_.time("allocate", [&] {
       resize();
-      model_.check_still_on_gpu();
       make_buffers();
     });
     half_prepared_ = false;
@@ -198,7 +197,10 @@ class LiteRtSession final : public RuntimeSession {
       status = api_.resize_input(model_.get(), signature_, i, sizes.data(), sizes.size());
     }
     if (status == 0) status = read_layouts(true);
-    if (status == 0) return;
+    if (status == 0) {
+      if (!changes.empty()) model_.note_resize();
+      return;
+    }
     const std::string errors = model_.take_errors(status);
     explain_missing_operators(errors);
     if (changes.empty()) fail(ErrorKind::runtime, "LiteRT could not prepare the model: {}", errors);

@@ -50,10 +50,8 @@ void choose_gpu(const Flags& flags, Subject& subject, Invocation& invocation) {
   subject.device = "gpu";
   subject.cache = flags.text("delegate_serialize_dir");
   if (flags.is_on("gpu_precision_loss_allowed")) subject.precision = Precision::f16;
-  if (!flags.is_on("require_full_delegation")) {
-    subject.options["cpu_fallback"] = "on";
-    return;
-  }
+  subject.options["cpu_fallback"] = flags.is_on("require_full_delegation") ? "off" : "on";
+  if (!flags.is_on("require_full_delegation")) return;
   for (const char* flag : {"num_threads", "use_xnnpack"}) {
     if (flags.has(flag)) invocation.note_idle(flag, "when the GPU takes every operator");
   }

@@ -34,14 +34,23 @@ def flush_denormals(folder, _):
         np.testing.assert_array_equal(outputs["y"], expected)
 
 
-def cpu_fallback(folder, _):
-    env = vulkan_environment()
+def mixed_model(folder):
+    """The tiny network, and a cast to f64 that the GPU lacks."""
     model = tflite_models.tiny()
     model.table.signatureDefs.clear()
     model.op("CAST", [model.graph.outputs[0]], model.output("wide", "f8", [1, 4]))
-    command = ("run", model.save(folder / "mixed.tflite"), *QUICK, "--device", "gpu")
-    assert "cpu_fallback=on" in refusal(*command, code=3, env=env)
-    assert "cpu_fallback" in notice_codes(result(*command, "--option", "cpu_fallback=on", env=env))
+    return model.save(folder / "mixed.tflite")
+
+
+def cpu_fallback(folder, _):
+    env = vulkan_environment()
+    command = ("run", mixed_model(folder), *QUICK, "--device", "gpu")
+    assert "cpu_fallback=on" in refusal(*command, "--option", "cpu_fallback=off", code=3, env=env)
+    for allowed in ((), ("--option", "cpu_fallback=on")):
+        record = result(*command, *allowed, env=env)
+        assert {"cpu_fallback", "copies_timed"} <= notice_codes(record)
+        where = record["subject"]["accelerator"]
+        assert (where["device_operators"], where["cpu_operators"]) == (len(network.LAYERS), 1)
 
 
 def interleaved(folder):

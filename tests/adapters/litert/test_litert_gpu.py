@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from adapters.litert.vulkan import vulkan_environment
+from adapters.litert.conformance import mixed_model
+from adapters.litert.vulkan import LAVAPIPE_VERSION, vulkan_environment
 from models import network, tflite_models
 from support import QUICK, infer, notice_codes, refusal, require_runtime, result
 
@@ -30,10 +31,32 @@ def test_time_includes_the_device(tmp_path):
     assert latency["min_ms"] > 5
 
 
+def test_the_result_says_where_the_work_ran(model):
+    record = result("run", model, *GPU, *QUICK, "--shape", "3x16", env=vulkan_environment())
+    where = record["subject"]["accelerator"]
+    assert where.pop("name").startswith("llvmpipe")
+    assert where == {"driver": LAVAPIPE_VERSION, "device_operators": len(network.LAYERS), "cpu_operators": 0}
+    assert not {"cpu_fallback", "copies_timed"} & notice_codes(record)
+
+
 @pytest.mark.usefixtures("model")
-def test_fallback_never_means_all_on_the_cpu(tmp_path):
+def test_counts_for_other_shapes_are_not_passed_on(tmp_path):
+    record = result("run", mixed_model(tmp_path), *GPU, *QUICK, "--shape", "3x16", env=vulkan_environment())
+    where = record["subject"]["accelerator"]
+    assert where["device_operators"] is where["cpu_operators"] is None
+
+
+def test_cpu_settings_need_an_operator_on_the_cpu(tmp_path, model):
+    settings, env = (*GPU, *QUICK, "--threads", 2), vulkan_environment()
+    assert "the GPU takes them all" in refusal("run", model, *settings, env=env)
+    result("run", mixed_model(tmp_path), *settings, env=env)
+
+
+@pytest.mark.usefixtures("model")
+@pytest.mark.parametrize("value", ["auto", "on"])
+def test_fallback_never_means_all_on_the_cpu(tmp_path, value):
     doubles = tflite_models.reshape("f8").save(tmp_path / "doubles.tflite")
-    assert "takes none" in refusal("run", doubles, *GPU, "--option", "cpu_fallback=on", env=vulkan_environment())
+    assert "runs none" in refusal("run", doubles, *GPU, "--option", f"cpu_fallback={value}", env=vulkan_environment())
 
 
 def test_cache_of_programs(tmp_path, model):
@@ -61,7 +84,7 @@ def test_no_device_is_an_error(tmp_path, model):
     ("args", "words"),
     [
         (("--device", "gpu:1"), "chooses the GPU"),
-        ((*GPU, "--option", "xnnpack=off"), "cpu_fallback=on"),
+        ((*GPU, "--option", "xnnpack=off", "--option", "cpu_fallback=off"), "cpu_fallback=on"),
         (("--option", "cpu_fallback=on"), "needs --device gpu"),
     ],
 )

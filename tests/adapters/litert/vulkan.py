@@ -8,6 +8,7 @@ import pytest
 
 PREFIX = Path(__file__).resolve().parents[3] / "build" / "lavapipe"
 INSTALLED = PREFIX / "installed"
+LAVAPIPE_VERSION = "26.2.3"
 
 
 def vulkan_environment():
@@ -20,7 +21,7 @@ def vulkan_environment():
 async def install():
     import rattler
 
-    packages = ["mesa-lavapipe ==26.2.3", "libvulkan-loader"]
+    packages = [f"mesa-lavapipe =={LAVAPIPE_VERSION}", "libvulkan-loader"]
     records = await rattler.solve(["conda-forge"], packages, virtual_packages=rattler.VirtualPackage.detect())
     await rattler.install(records, PREFIX, show_progress=False)
     INSTALLED.touch()
