@@ -70,12 +70,25 @@ class Request:
 
 
 @dataclass(frozen=True)
+class Accelerator:
+    """A device other than the CPU, and how the model is shared between the two. None means unknown."""
+
+    name: str | None = None
+    driver: str | None = None
+    device_operators: int | None = None
+    """If it is 0 after the first run, the model is refused."""
+    cpu_operators: int | None = None
+    """Only 0 lets a result say that the device ran the model alone."""
+
+
+@dataclass(frozen=True)
 class ReadBack:
     """What the runtime says that it did. It never repeats the request."""
 
     threads: int | None = None
     precision: str | None = None
     options: Mapping[str, str] = field(default_factory=dict)
+    accelerator: Accelerator = Accelerator()
 
 
 class Driver:

@@ -43,6 +43,16 @@ Quantization read_quantization(const Json& fields) {
   return quantization;
 }
 
+Accelerator read_accelerator(const Json& fields) {
+  Accelerator accelerator;
+  if (const Json* name = fields.find("name")) accelerator.name = name->text();
+  if (const Json* driver = fields.find("driver")) accelerator.driver = driver->text();
+  if (const Json* count = fields.find("device_operators"))
+    accelerator.device_operators = static_cast<int>(count->count());
+  if (const Json* count = fields.find("cpu_operators")) accelerator.cpu_operators = static_cast<int>(count->count());
+  return accelerator;
+}
+
 }  // namespace
 
 Json write_request(const Request& request) {
@@ -122,6 +132,7 @@ ReadBack read_read_back(const Json& fields) {
   if (const Json* threads = fields.find("threads")) read_back.threads = static_cast<int>(threads->integer());
   if (const Json* precision = fields.find("precision")) read_back.precision = parse_precision(precision->text());
   for (const Json& option : fields["options"].fields()) read_back.options[option.key()] = option.text();
+  read_back.accelerator = read_accelerator(fields["accelerator"]);
   return read_back;
 }
 
