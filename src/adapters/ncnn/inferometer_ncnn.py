@@ -12,7 +12,7 @@ from typing import Any
 import ncnn
 import numpy as np
 
-from inferometer_driver import Array, Driver, ReadBack, Refusal, Request, Shape, TensorInfo
+from inferometer_driver import Accelerator, Array, Driver, ReadBack, Refusal, Request, Shape, TensorInfo
 from inferometer_ncnn_graph import index_blobs, parse_layers, read_text
 from inferometer_ncnn_shapes import check_shapes, convolved_ranks, shape_of, zeros
 
@@ -23,6 +23,7 @@ HALF_OPTIONS = {
 # These compute nothing, and claim to support every device and precision.
 PASSIVE_LAYERS = ("Input", "Split", "Noop")
 EMULATED_GPU = 3
+NVIDIA = 0x10DE
 
 _address_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
@@ -45,6 +46,14 @@ def gpu_count() -> int:
     return int(ncnn.get_gpu_count()) if hasattr(ncnn, "get_gpu_count") else 0
 
 
+def driver_of(gpu: Any) -> str:
+    """NVIDIA packs its version in its own way."""
+    bits = gpu.driver_version()
+    if gpu.vendor_id() == NVIDIA:
+        return f"{bits >> 22}.{bits >> 14 & 0xFF}.{bits >> 6 & 0xFF:02}"
+    return f"{bits >> 22}.{bits >> 12 & 0x3FF}.{bits & 0xFFF}"
+
+
 def choose_gpu(net: Any, request: Request) -> None:
     if request.device_index >= gpu_count():
         raise Refusal(
@@ -57,6 +66,9 @@ def choose_gpu(net: Any, request: Request) -> None:
     if (info := ncnn.get_gpu_info(request.device_index)).type() == EMULATED_GPU:
         doubt = f"{info.device_name()} is an emulator on the CPU, so the times say nothing of a real GPU."
         request.notices.append(("emulated_gpu", f"{doubt} Install the GPU's Vulkan driver."))
+    # The module has no VkMat, so nothing can stay on the device from run to run.
+    doubt = "ncnn's Python module copies inputs to the GPU and outputs back in each run, so the compute time has both."
+    request.notices.append(("copies_timed", f"{doubt} Compare it with other runtimes under --timed end-to-end."))
 
 
 def load_weights(net: Any, request: Request) -> None:
@@ -119,7 +131,7 @@ class Ncnn(Driver):
         self._net = self._configured_net(request)
         self._load_graph(text, request)
         load_weights(self._net, request)
-        self._check_device(request)
+        self._accelerator = self._check_device(request) if self._on_gpu else Accelerator()
         if self._precision() != request.precision:
             where = "on this GPU" if self._on_gpu else "for these layers on this CPU"
             raise Refusal("unavailable", f"ncnn has no {request.precision} {where}. Use --precision f32")
@@ -163,9 +175,7 @@ class Ncnn(Driver):
     def _active_layers(self) -> list[Any]:
         return [each for each in self._net.layers() if each.type not in PASSIVE_LAYERS]
 
-    def _check_device(self, request: Request) -> None:
-        if not self._on_gpu:
-            return
+    def _check_device(self, request: Request) -> Accelerator:
         layers = self._active_layers()
         left = [each.type for each in layers if not each.support_vulkan]
         if not self._net.opt.use_vulkan_compute or len(left) == len(layers):
@@ -176,6 +186,12 @@ class Ncnn(Driver):
                 f"ncnn would run these layers on the CPU: {', '.join(sorted(set(left)))}. "
                 "Allow that with --option cpu_fallback=on",
             )
+        if left:
+            doubt = f"These layers run on the CPU, and the time includes them: {', '.join(sorted(set(left)))}."
+            request.notices.append(("cpu_fallback", f"{doubt} Compare with --device cpu."))
+        gpu = ncnn.get_gpu_info(request.device_index)
+        driver = driver_of(gpu) if hasattr(gpu, "driver_version") else None  # Older releases do not tell.
+        return Accelerator(gpu.device_name(), driver, len(layers) - len(left), len(left))
 
     def _precision(self) -> str:
         """Loading turns off what a GPU lacks. On a CPU the options stay on, and each layer says what it can do."""
@@ -228,4 +244,5 @@ class Ncnn(Driver):
         return {name: with_batch(mat) for name, mat in zip(self._output_names, returned, strict=True)}
 
     def read_back(self) -> ReadBack:
-        return ReadBack(precision=self._precision())
+        options = {"cpu_fallback": "on" if self._accelerator.cpu_operators else "off"} if self._on_gpu else {}
+        return ReadBack(precision=self._precision(), options=options, accelerator=self._accelerator)

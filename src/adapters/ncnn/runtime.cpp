@@ -9,7 +9,7 @@ const Runtime& ncnn_runtime() {
        .devices = {{"cpu", true}, {"gpu", false}},
        .precisions = {Precision::f32, Precision::f16, Precision::bf16},
        .options = {{"winograd", {"on", "off"}, "Use Winograd's method for 3x3 convolutions", true},
-                   {"cpu_fallback", {"off", "on"}, "With --device gpu, run on the CPU what the GPU cannot"}},
+                   {"cpu_fallback", {"auto", "off", "on"}, "With --device gpu, run on the CPU what the GPU cannot"}},
        .library = "ncnn/ncnn.*.so"},
       "inferometer_ncnn", "Ncnn");
   return runtime;

@@ -3,7 +3,7 @@ import numpy as np
 from adapters.litert.vulkan import vulkan_environment
 from models import ncnn_models
 from models.convolution import convolve, values
-from support import infer, refusal
+from support import infer, notice_codes, refusal
 
 RUNTIME = "ncnn"
 RESIZES = False
@@ -31,9 +31,14 @@ def cpu_fallback(folder, model):
         ncnn_models.Net().input("x", "0=4").layer("ReLU", "x", "positive").layer("Threshold", "positive", "y", "0=0.5")
     )
     mixed, env = net.save(folder / "mixed.param"), vulkan_environment()
-    assert "on the CPU: Threshold" in refusal("run", mixed, "--device", "gpu", env=env)
-    outputs, _ = infer(folder, mixed, {"x": np.array([[-1, 0.2, 0.7, 3]], "f4")}, "--device", "gpu", *allowed, env=env)
-    assert outputs["y"].tolist() == [[0, 0, 1, 1]]
+    assert "on the CPU: Threshold" in refusal("run", mixed, "--device", "gpu", "--option", "cpu_fallback=off", env=env)
+    for option in ((), allowed):
+        x = np.array([[-1, 0.2, 0.7, 3]], "f4")
+        outputs, record = infer(folder, mixed, {"x": x}, "--device", "gpu", *option, env=env)
+        assert outputs["y"].tolist() == [[0, 0, 1, 1]]
+        assert "cpu_fallback" in notice_codes(record)
+        where = record["subject"]["accelerator"]
+        assert (where["device_operators"], where["cpu_operators"]) == (1, 1)
 
 
 OPTION_EFFECTS = {"winograd": winograd, "cpu_fallback": cpu_fallback}

@@ -3,7 +3,7 @@ import platform
 import numpy as np
 import pytest
 
-from adapters.litert.vulkan import vulkan_environment
+from adapters.litert.vulkan import LAVAPIPE_VERSION, vulkan_environment
 from conformance.driver import Driver
 from models import ncnn_models, network, onnx_models
 from models.convolution import convolve, values
@@ -197,6 +197,20 @@ def test_the_gpu_computes_in_f32_unless_asked(tmp_path, model, precision, least,
     assert least <= error < most
     assert record["subject"]["settings"]["precision"]["effective"] == precision
     assert "emulated_gpu" in notice_codes(record)
+
+
+def test_the_result_says_where_the_work_ran(tmp_path):
+    net = Net().input("x", "0=4").layer("ReLU", "x", "positive").layer("TanH", "positive", "y")
+    record = result("run", net.save(tmp_path / "two.param"), *GPU, *QUICK, env=vulkan_environment())
+    where = record["subject"]["accelerator"]
+    assert where.pop("name").startswith("llvmpipe")
+    assert where == {"driver": LAVAPIPE_VERSION, "device_operators": 2, "cpu_operators": 0}
+    assert notice_codes(record) & {"copies_timed", "cpu_fallback"} == {"copies_timed"}
+
+
+def test_a_model_with_no_layer_on_the_gpu_is_refused(tmp_path):
+    model = Net().input("x", "0=4").layer("Threshold", "x", "y", "0=0.5").save(tmp_path / "host.param")
+    assert "none of this model" in refusal("run", model, *GPU, env=vulkan_environment())
 
 
 def test_a_missing_gpu_is_an_error(model):
