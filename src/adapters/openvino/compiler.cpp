@@ -12,24 +12,38 @@ namespace {
 
 const char* yes_or_no(bool on) { return on ? "YES" : "NO"; }
 
+/// The NPU's plug-in takes no float type but f16. A request does not tell a default f32 from one that was asked for,
+/// so the result says what became of it.
+Precision precision_for(const Request& request) {
+  if (request.device.kind != "npu") return request.precision;
+  if (request.precision == Precision::bf16) {
+    fail(ErrorKind::unavailable, "an NPU computes in f16, and has no bf16. Give --precision f16, or leave it out");
+  }
+  return Precision::f16;
+}
+
 }  // namespace
 
 Compiler::Compiler(const Api& api, const Core& core, const Request& request, LoadLog& log)
-    : api_(api), core_(core), request_(request), log_(log), device_(find_device()) {
+    : api_(api), core_(core), request_(request), log_(log), device_(find_device()), precision_(precision_for(request)) {
   char* capabilities = nullptr;
   api.check(api.core_property(&core, device_.c_str(), "OPTIMIZATION_CAPABILITIES", &capabilities), "open the device");
   capabilities_ = lower_case(Owned<const char>(capabilities, api.free_text).get());
 
   // The default precision depends on the hardware, so it is always set.
-  settings_ = {{"PERFORMANCE_HINT", "LATENCY"},
-               {"INFERENCE_PRECISION_HINT", std::string(to_string(request.precision))}};
+  settings_ = {{"PERFORMANCE_HINT", "LATENCY"}, {"INFERENCE_PRECISION_HINT", std::string(to_string(precision_))}};
   if (!request.cache.empty()) settings_["CACHE_DIR"] = cache_folder(request);
   if (request.instruments.profile) settings_["PERF_COUNT"] = "YES";
   if (request.device.is_cpu()) {
     add_cpu_settings();
   } else {
-    refuse_cpu_settings();
+    add_accelerator_settings();
   }
+  add_quantization_settings();
+}
+
+std::string Compiler::device_property(const char* key) const {
+  return api_.text(api_.core_property, &core_, device_.c_str(), key).value_or("");
 }
 
 std::string Compiler::find_device() const {
@@ -58,16 +72,31 @@ void Compiler::add_cpu_settings() {
   // wrong values from the step at which its length fills a vector register.
   if (request_.generates && tensor_named(request_.model.entries.front().inputs, "use_cache_branch") != nullptr)
     settings_["SNIPPETS_MODE"] = "DISABLE";
-  if (!request_.is_on("dynamic_quantization")) {
-    settings_["DYNAMIC_QUANTIZATION_GROUP_SIZE"] = "0";
-    settings_["KV_CACHE_PRECISION"] = to_string(request_.precision);
+}
+
+// The counts of operators stay unknown: the GPU's plug-in runs some on the host, such as shape arithmetic, and no
+// property tells which.
+void Compiler::add_accelerator_settings() {
+  require_one_thread(request_);
+  if (request_.is_on("flush_denormals")) fail(ErrorKind::unavailable, "the option flush_denormals is only for the cpu");
+  accelerator_.name = device_property("FULL_DEVICE_NAME");
+  accelerator_.driver = device_property(request_.device.kind == "npu" ? "NPU_DRIVER_VERSION" : "GPU_DRIVER_VERSION");
+  // Only an integrated device works in the request's own tensors.
+  if (lower_case(device_property("DEVICE_TYPE")) != "integrated") {
+    log_.notice("copies_timed",
+                "OpenVINO copies inputs to a discrete device and outputs back inside each run, so the compute time "
+                "includes both. Compare it with other runtimes under --timed end-to-end.");
   }
 }
 
-void Compiler::refuse_cpu_settings() const {
-  require_one_thread(request_);
-  for (const char* option : {"flush_denormals", "dynamic_quantization"}) {
-    if (request_.is_on(option)) fail(ErrorKind::unavailable, "the option {} is only for the cpu", option);
+void Compiler::add_quantization_settings() {
+  const bool wanted = request_.is_on("dynamic_quantization");
+  if (request_.device.kind == "npu") {
+    if (wanted) fail(ErrorKind::unavailable, "the option dynamic_quantization is only for the cpu and the gpu");
+  } else if (!wanted) {
+    // Both plug-ins quantise unless they are told not to.
+    settings_["DYNAMIC_QUANTIZATION_GROUP_SIZE"] = "0";
+    settings_["KV_CACHE_PRECISION"] = to_string(precision_);
   }
 }
 
@@ -98,14 +127,22 @@ ReadBack Compiler::read_back(const CompiledModel& compiled) const {
   }
   if (!request_.cache.empty()) outcome.cache_hit = property("LOADED_FROM_CACHE") == "YES";
   if (request_.generates) outcome.cache_precision = property("KV_CACHE_PRECISION");
-  if (!request_.device.is_cpu()) return outcome;
+  if (const std::string group_size = property("DYNAMIC_QUANTIZATION_GROUP_SIZE"); !group_size.empty()) {
+    const std::string cache = property("KV_CACHE_PRECISION");
+    const bool is_on = group_size != "0" || cache.starts_with('i') || cache.starts_with('u');
+    outcome.options["dynamic_quantization"] = is_on ? "on" : "off";
+  }
+  if (!request_.device.is_cpu()) {
+    // An NPU that does not tell has still taken f16, and the result must not fall back on the request's f32.
+    if (!outcome.precision && precision_ != request_.precision) outcome.precision = precision_;
+    outcome.accelerator = accelerator_;
+    if (property("EXECUTION_DEVICES") == "CPU") outcome.accelerator.device_operators = 0;
+    return outcome;
+  }
 
   outcome.threads = parse_number<int>(property("INFERENCE_NUM_THREADS"));
   if (const std::string flushes = property("CPU_DENORMALS_OPTIMIZATION"); !flushes.empty()) {
     outcome.options["flush_denormals"] = flushes == "YES" ? "on" : "off";
-  }
-  if (const std::string group_size = property("DYNAMIC_QUANTIZATION_GROUP_SIZE"); !group_size.empty()) {
-    outcome.options["dynamic_quantization"] = group_size != "0" ? "on" : "off";
   }
   return outcome;
 }
@@ -126,8 +163,8 @@ void Compiler::check_device(const CompiledModel& compiled) const {
 }
 
 void Compiler::check_outcome(const ReadBack& outcome) const {
-  const std::string_view wanted = to_string(request_.precision);
-  if (outcome.precision && outcome.precision != request_.precision) {
+  const std::string_view wanted = to_string(precision_);
+  if (outcome.precision && outcome.precision != precision_) {
     fail(ErrorKind::unavailable, "this {} cannot run OpenVINO in {}, and would use {} instead. Give --precision {}",
          request_.device.kind, wanted, to_string(*outcome.precision), to_string(*outcome.precision));
   }

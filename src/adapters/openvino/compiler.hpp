@@ -21,7 +21,9 @@ class Compiler {
  private:
   std::string find_device() const;
   void add_cpu_settings();
-  void refuse_cpu_settings() const;
+  void add_accelerator_settings();
+  void add_quantization_settings();
+  std::string device_property(const char* key) const;
   void check_device(const CompiledModel& compiled) const;
   void check_outcome(const ReadBack& outcome) const;
 
@@ -30,6 +32,8 @@ class Compiler {
   const Request& request_;
   LoadLog& log_;
   std::string device_;
+  Precision precision_;  ///< The request's, or what the device has in its place.
+  Accelerator accelerator_;
   std::string capabilities_;
   std::map<std::string, std::string> settings_;
 };

@@ -37,7 +37,7 @@ class OpenVino final : public Runtime {
                      true},
                     {"dynamic_quantization",
                      {"off", "on"},
-                     "Let the CPU quantise activations and attention caches to 8 bits while it runs",
+                     "Let the CPU or GPU quantise activations and attention caches to 8 bits while it runs",
                      true},
                     {"flush_denormals", {"off", "on"}, "Treat denormal numbers as zero on the CPU"}},
         .uses_cache = true,
