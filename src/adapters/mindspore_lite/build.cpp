@@ -48,7 +48,6 @@ Status build(const Api& api, const Request& request, DeviceType device, ModelHan
   api.set_threads(context.get(), request.threads);
   api.set_bind_mode(context.get(), bind_mode(request));
   if (const int count = operators_at_once(request); count > 1) api.set_inter_op(context.get(), count);
-  // With the CPU listed second, the runtime would fall back to it in silence.
   api.devices(context.get())
       .push_back(api.make_device(device, request.device.index, request.precision == Precision::f16));
 
@@ -80,6 +79,15 @@ void check_settings(const Request& request, LoadLog& log) {
   }
   if (device_type(request) == DeviceType::kirin_npu && request.device.index != 0) {
     fail(ErrorKind::unavailable, "MindSpore Lite drives only one Kirin NPU. Use --device npu");
+  }
+  if (!request.device.is_cpu()) {
+    // Its scheduler tries the CPU's kernels even though the CPU is not listed.
+    log.notice("cpu_fallback",
+               "MindSpore Lite may run on the CPU any operator that the device lacks, even all of them, and does not "
+               "say which. Compare with --device cpu");
+    log.notice("copies_timed",
+               "MindSpore Lite copies inputs to the device and outputs back inside each run, so the compute time "
+               "includes both. Compare it with other runtimes under --timed end-to-end");
   }
   if (bind_mode(request) != 0) {
     if (!request.device.is_cpu()) fail(ErrorKind::usage, "option bind applies only to --device cpu");

@@ -1,6 +1,7 @@
 import os
 import platform
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -77,6 +78,18 @@ def test_a_device_that_the_build_lacks_is_not_replaced_by_the_cpu(name, device):
     error = result("run", MODELS / name, *QUICK, "--device", device, code=2)["error"]
     assert error["kind"] == "unavailable"
     assert f"cannot use {device}" in error["message"]
+
+
+def test_a_result_does_not_claim_the_device_alone(tmp_path):
+    real = Path(runtimes()["mindspore-lite"]["library"])
+    for file in real.parent.iterdir():
+        (tmp_path / file.name).symlink_to(file)
+    library, source = tmp_path / "idle_gpu.so", Path(__file__).with_name("idle_gpu.c")
+    linking = ("-Wl,--no-as-needed", real, f"-Wl,-rpath,{real.parent}", "-ldl")
+    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", library, *linking], check=True)
+    record = result("run", MODELS / "tiny_fixed.ms", *QUICK, "--device", "gpu", "--library", library)
+    assert record["subject"]["accelerator"]["cpu_operators"] is None
+    assert {"cpu_fallback", "copies_timed"} <= notice_codes(record)
 
 
 def test_an_offline_model_needs_an_npu(tmp_path):
