@@ -50,6 +50,13 @@ struct Layout {
   DataType type;
 };
 
+struct TensorRequest {
+  int is_pinned_host;
+  Layout layout;
+  DeviceType device_type;
+  int device_id;
+};
+
 struct Io {
   const char* name;
   int is_host;
@@ -108,6 +115,10 @@ class Api {
   int (*forward)(NetworkHandle) = library_.symbol("LITE_forward");
   int (*wait)(NetworkHandle) = library_.symbol("LITE_wait");
 
+  int (*make_tensor)(TensorRequest, TensorHandle*) = library_.symbol("LITE_make_tensor");
+  int (*destroy_tensor)(TensorHandle) = library_.symbol("LITE_destroy_tensor");
+  int (*copy_tensor)(TensorHandle to, TensorHandle from) = library_.symbol("LITE_tensor_copy");
+  int (*tensor_device)(TensorHandle, DeviceType*) = library_.symbol("LITE_get_tensor_device_type");
   int (*tensor_layout)(TensorHandle, Layout*) = library_.symbol("LITE_get_tensor_layout");
   int (*tensor_memory)(TensorHandle, void**) = library_.symbol("LITE_get_tensor_memory");
   int (*reset_tensor)(TensorHandle, Layout, void*) = library_.symbol("LITE_reset_tensor");

@@ -55,17 +55,29 @@ CpuSlot::~CpuSlot() {
   slots_taken.erase(number_);
 }
 
-Network::Network(const Api& api, const Settings& settings, Tensor& graph, const std::vector<TensorInfo>& inputs)
-    : api_(api), handle_(nullptr, api.destroy_network) {
+Network::Network(const Api& api, const Settings& settings, Tensor& graph, const std::vector<TensorInfo>& inputs,
+                 const std::vector<TensorInfo>& device_outputs)
+    : api_(api), handle_(nullptr, api.destroy_network), window_(nullptr, api.destroy_tensor) {
   std::vector<Io> shapes;
   shapes.reserve(inputs.size());
   for (const TensorInfo& input : inputs) {
-    shapes.push_back({.name = input.name.c_str(), .is_host = 1, .layout = to_layout(input)});
+    shapes.push_back({.name = input.name.c_str(), .is_host = settings.is_cpu() ? 1 : 0, .layout = to_layout(input)});
   }
+  std::vector<Io> kept;
+  kept.reserve(device_outputs.size());
+  for (const TensorInfo& output : device_outputs) kept.push_back({.name = output.name.c_str(), .is_host = 0});
   NetworkHandle network = nullptr;
-  api.check(api.make_network(&network, settings.config, {.inputs = shapes.data(), .input_count = shapes.size()}),
+  api.check(api.make_network(&network, settings.config, {shapes.data(), kept.data(), shapes.size(), kept.size()}),
             "create a network");
   handle_.reset(network);
+  if (!settings.is_cpu()) {
+    // With a plain host tensor, the runtime would download into memory of its own, and copy from there.
+    TensorHandle window = nullptr;
+    const TensorRequest pinned{
+        .is_pinned_host = 1, .device_type = settings.config.device_type, .device_id = settings.config.device_id};
+    api.check(api.make_tensor(pinned, &window), "make a tensor");
+    window_.reset(window);
+  }
 
   if (settings.cpu_threads > 1) api.check(api.set_threads(network, settings.cpu_threads), "set its threads");
   if (settings.in_place) api.check(api.set_in_place(network), "switch to in-place mode");
@@ -108,6 +120,11 @@ std::vector<TensorInfo> Network::outputs() const {
   return infos;
 }
 
+bool Network::has_host_tensors() const {
+  const auto on_device = [&](TensorHandle tensor) { return is_on_device(tensor); };
+  return !std::ranges::all_of(inputs_, on_device, &Input::handle) || !std::ranges::all_of(outputs_, on_device);
+}
+
 void Network::resize_input(std::size_t index, TensorInfo declared, const Shape& shape) {
   Input& input = inputs_[index];
   declared.shape = shape;
@@ -124,7 +141,9 @@ void Network::write_input(std::size_t index, const Tensor& tensor) {
     bind_input(index, input.replacement.bytes());
     input.is_bound = false;
   }
-  if (tensor.size() > 0) copy_bytes(tensor.bytes(), memory_of(input.handle));
+  if (tensor.size() == 0) return;
+  if (!is_on_device(input.handle)) return copy_bytes(tensor.bytes(), memory_of(input.handle));
+  api_.check(api_.copy_tensor(input.handle, window_on(input.layout, tensor.bytes().data())), "upload an input");
 }
 
 void Network::bind_input(std::size_t index, std::span<std::byte> memory) {
@@ -138,7 +157,12 @@ void Network::read_output(std::size_t index, Tensor& tensor) const {
   std::array<std::int64_t, std::tuple_size_v<decltype(layout.sizes)>> sizes{};
   std::ranges::copy(layout.sizes, sizes.begin());
   tensor.reset(dtype_of(layout), std::span(sizes).first(layout.rank));
-  if (tensor.size() > 0) std::copy_n(memory_of(outputs_[index]), tensor.bytes().size(), tensor.bytes().begin());
+  if (tensor.size() == 0) return;
+  if (is_on_device(outputs_[index])) {
+    api_.check(api_.copy_tensor(window_on(layout, tensor.bytes().data()), outputs_[index]), "download an output");
+  } else {
+    std::copy_n(memory_of(outputs_[index]), tensor.bytes().size(), tensor.bytes().begin());
+  }
 }
 
 TensorHandle Network::find(const char* name, Phase phase) const {
@@ -151,6 +175,18 @@ Layout Network::layout_of(TensorHandle tensor) const {
   Layout layout{};
   api_.check(api_.tensor_layout(tensor, &layout), "describe a tensor");
   return layout;
+}
+
+bool Network::is_on_device(TensorHandle tensor) const {
+  if (!window_) return false;
+  DeviceType device{};
+  api_.check(api_.tensor_device(tensor, &device), "say where a tensor is");
+  return device != DeviceType::cpu;
+}
+
+TensorHandle Network::window_on(const Layout& layout, const std::byte* memory) const {
+  api_.check(api_.reset_tensor(window_.get(), layout, const_cast<std::byte*>(memory)), "use the given memory");
+  return window_.get();
 }
 
 std::byte* Network::memory_of(TensorHandle tensor) const {

@@ -22,12 +22,16 @@ class CpuSlot {
 class Network {
  public:
   /// The runtime keeps pointers into `graph`. An input whose rank is not known stays as the file has it.
-  Network(const Api& api, const Settings& settings, Tensor& graph, const std::vector<TensorInfo>& inputs);
+  /// Off the CPU, the inputs and the `device_outputs` stay on the device, so that a run copies none of them.
+  Network(const Api& api, const Settings& settings, Tensor& graph, const std::vector<TensorInfo>& inputs,
+          const std::vector<TensorInfo>& device_outputs);
 
   NetworkHandle handle() const { return handle_.get(); }
 
   /// As the runtime names them, in the graph's order.
   std::vector<TensorInfo> outputs() const;
+  /// Whether the runtime has kept an input or output on the host.
+  bool has_host_tensors() const;
 
   /// The next run plans its memory again.
   void resize_input(std::size_t index, TensorInfo declared, const Shape& shape);
@@ -46,12 +50,16 @@ class Network {
   TensorHandle find(const char* name, Phase phase) const;
   Layout layout_of(TensorHandle tensor) const;
   std::byte* memory_of(TensorHandle tensor) const;
+  bool is_on_device(TensorHandle tensor) const;
+  /// Points `window_` at host memory, and returns it.
+  TensorHandle window_on(const Layout& layout, const std::byte* memory) const;
 
   const Api& api_;
   std::vector<Input> inputs_;
   std::vector<std::string> output_names_;
   std::vector<TensorHandle> outputs_;
   std::unique_ptr<OpaqueNetwork, int (*)(NetworkHandle)> handle_;
+  std::unique_ptr<OpaqueTensor, int (*)(TensorHandle)> window_;  ///< The host's end of each copy. Null on the CPU.
 };
 
 }  // namespace inferometer::megengine

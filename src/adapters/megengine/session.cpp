@@ -31,6 +31,9 @@ class LiteSession final : public RuntimeSession {
       log.time("library",
                [&] { api_.check(api_.load_operators(fs::absolute(*library).c_str()), "load the external operators"); });
     }
+    // Outputs can be kept on the device only by name, and only a loaded network tells their names.
+    if (!settings_.is_cpu())
+      device_outputs_ = log.time("describe", [&] { return Network(api_, settings_, graph_, inputs_, {}).outputs(); });
     load("compile", inputs_);
 
     outputs_ = network_->outputs();
@@ -136,12 +139,17 @@ class LiteSession final : public RuntimeSession {
     network_.reset();
     has_bound_ = false;
     try {
-      log_.time(phase, [&] { network_.emplace(api_, settings_, graph_, inputs); });
+      log_.time(phase, [&] { network_.emplace(api_, settings_, graph_, inputs, device_outputs_); });
     } catch (const Error&) {
       require_recording();  // the clearer cause, if it is one
       throw;
     }
     require_recording();
+    if (!settings_.is_cpu() && network_->has_host_tensors()) {
+      log_.notice("copies_timed",
+                  "MegEngine keeps some of this model's inputs or outputs on the host, so the compute time includes "
+                  "copies to or from the device. Compare it with other runtimes under --timed end-to-end");
+    }
     loaded_for_ = inputs;
     has_faked_ = false;
     dumps_.attach(network_->handle());
@@ -161,6 +169,7 @@ class LiteSession final : public RuntimeSession {
   Settings settings_;
   std::vector<TensorInfo> inputs_;
   std::vector<TensorInfo> outputs_;
+  std::vector<TensorInfo> device_outputs_;  ///< As the runtime names them. Empty on the CPU.
   std::vector<TensorInfo> loaded_for_;
   std::optional<CpuSlot> slot_;
   std::optional<TuningCache> cache_;

@@ -45,7 +45,7 @@ void check_stored_device(const Request& request, const std::vector<MgeTensor>& i
   }
 }
 
-void choose_cuda(const Api& api, const Request& request, Settings& settings, LoadLog& log) {
+void choose_cuda(const Api& api, const Request& request, Settings& settings) {
   require_one_thread(request);
   if (!request.is_on("in_place")) fail(ErrorKind::usage, "option in_place applies only to --device cpu");
   if (settings.records()) fail(ErrorKind::usage, "option record applies only to --device cpu");
@@ -56,9 +56,6 @@ void choose_cuda(const Api& api, const Request& request, Settings& settings, Loa
   settings.config.device_type = DeviceType::cuda;
   settings.config.device_id = request.device.index;
   settings.tensorrt = request.is_on("tensorrt");
-  log.notice("copies_timed",
-             "on CUDA, MegEngine Lite copies inputs to the device and outputs back inside each run, so the compute "
-             "time includes both. Compare it with other runtimes under --timed end-to-end");
 }
 
 void choose_layout(const Request& request, Settings& settings, LoadLog& log) {
@@ -197,7 +194,7 @@ Settings settle(const Api& api, const Request& request, const std::vector<MgeTen
     settings.cpu_threads = request.threads;
     settings.in_place = request.is_on("in_place");
   } else {
-    choose_cuda(api, request, settings, log);
+    choose_cuda(api, request, settings);
   }
   choose_layout(request, settings, log);
   return settings;
