@@ -82,7 +82,11 @@ class LlamaDecoder final : public Decoder {
         model_(log.time("read", [&] { return load_model(library, request); })),
         read_back_{.version = library.version,
                    .lacks_instructions = request.device.is_cpu() ? library.lacks_instructions : "",
-                   .logits_for = "last"} {}
+                   .logits_for = "last"} {
+    // The library shows where its nodes run only to a callback, which would slow every step.
+    if (!request.device.is_cpu())
+      read_back_.accelerator.name = ggml_backend_dev_description(find_gpu(library, request.device));
+  }
 
   void reserve(const GenerationSize& size) override {
     const std::int64_t tokens = size.longest_prompt + size.new_tokens;
