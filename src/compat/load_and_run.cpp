@@ -14,6 +14,7 @@ constexpr int no_model_status = 255;
 constexpr std::string_view graph_api = "it needs MegEngine's C++ graph API, for which the package has no headers";
 constexpr std::string_view no_c_call =
     "MegEngine Lite's C API, which is all that the package offers, has no call for it";
+constexpr std::string_view no_packing = "it is for packing a model, for which MegEngine Lite's C API has no call";
 
 constexpr Flag on_off(std::string_view name, std::string_view help) { return {name, Takes::truth, "", help}; }
 constexpr Flag text(std::string_view name, std::string_view help) { return {name, Takes::value, "", help}; }
@@ -80,8 +81,17 @@ constexpr auto flag_table = std::to_array<Flag>({
     refused("range", Takes::value, "0", graph_api),
     refused("check_dispatch", Takes::truth, "", graph_api),
     refused("check_var_value", Takes::value, "", graph_api),
+    refused("model_dump", Takes::value, "", graph_api),
+    refused("c_opr_lib_with_param", Takes::truth, "", graph_api),
     refused("enable_ioc16", Takes::truth, "", no_c_call),
-    refused("packed_model_dump", Takes::value, "", no_c_call),
+    refused("packed_model_dump", Takes::value, "", no_packing),
+    refused("pack_info_json", Takes::value, "", no_packing),
+    refused("pack_cache", Takes::value, "", no_packing),
+    refused("pack_info_cryption", Takes::value, "NONE", no_packing),
+    refused("pack_model_cryption", Takes::value, "NONE", no_packing),
+    refused("dump_fitting_model", Takes::value, "", no_packing),
+    refused("c_opr_init_interface", Takes::value, "mgb_c_opr_init", "MegEngine Lite calls only mgb_c_opr_init"),
+    refused("wait_gdb", Takes::truth, "", "the model runs in worker processes, which have no terminal to wait on"),
     refused("get_static_mem_info", Takes::value, "", "the package is built without it"),
     refused("enable_nhwcd4", Takes::truth, "", "this layout is for OpenCL, which the package lacks"),
 });
