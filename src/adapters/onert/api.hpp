@@ -15,6 +15,7 @@ using Status = int;  ///< 0 is success. The reason for a failure goes to stderr 
 using Handle = void*;
 
 inline constexpr std::size_t max_axes = 6;
+inline constexpr std::size_t max_path_size = 1023;
 inline constexpr int trace_runs = 1;
 
 struct TensorType {

@@ -28,11 +28,11 @@ Shape shape_of(const TensorType& type) {
   return {type.sizes.begin(), type.sizes.begin() + type.rank};
 }
 
-/// onert chooses its loader by the file's extension, so a file with another one is reached through a link.
+/// onert chooses its loader by the file's extension, and takes no long path. Other files are reached through a link.
 class NamedByFormat {
  public:
   explicit NamedByFormat(const Model& model) : path_(model.file()) {
-    if (path_.extension() == "." + model.format) return;
+    if (path_.extension() == "." + model.format && path_.native().size() <= max_path_size) return;
     path_ = folder_.emplace().path() / ("model." + model.format);
     fs::create_symlink(fs::absolute(model.file()), path_);
   }
@@ -242,7 +242,13 @@ class Onert final : public Runtime {
   const RuntimeSpec& spec() const override { return spec_; }
 
   Environment environment(const Request& request) const override {
-    return {{threads_variable, std::to_string(request.threads)}, {"EXECUTOR", "Linear"}};
+    // Another program may have set these common names. They would add work to every timed run, or fail the compile.
+    return {{threads_variable, std::to_string(request.threads)},
+            {"EXECUTOR", "Linear"},
+            {"TRACING_MODE", "0"},
+            {"MINMAX_DUMP", "0"},
+            {"PROFILING_MODE", "0"},
+            {"USE_SCHEDULER", "0"}};
   }
 
   void check_model(const Model& model, const Entry& entry) const override { check_limits(model, entry); }

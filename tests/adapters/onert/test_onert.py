@@ -25,6 +25,21 @@ def test_runs_tflite_under_any_name(tmp_path, name):
     assert not list((tmp_path / "temporary").iterdir())
 
 
+def test_runs_from_a_path_that_is_too_long_for_onert(tmp_path):
+    folder = tmp_path.joinpath(*["a" * 200] * 5)
+    folder.mkdir(parents=True)
+    x = network.example_input()
+    outputs, _ = infer(tmp_path, tflite_models.tiny().save(folder / "model.circle"), {"x": x})
+    np.testing.assert_allclose(outputs["y"], network.evaluate(x), atol=1e-5)
+
+
+@pytest.mark.parametrize("variable", ["TRACING_MODE", "MINMAX_DUMP", "PROFILING_MODE", "USE_SCHEDULER"])
+def test_the_environment_does_not_change_the_run(tmp_path, variable):
+    model = tflite_models.tiny().save(tmp_path / "model.circle")
+    result("run", model, *QUICK, env={variable: "1"}, cwd=tmp_path)
+    assert list(tmp_path.iterdir()) == [model]  # a run that is watched leaves its records here
+
+
 def test_names_follow_the_signature_and_only_the_first_graph_runs(tmp_path):
     model = tflite_models.two_entries().save(tmp_path / "two.tflite")
     a, b = np.float32([5, 6, 7]), np.float32([1, 2, 4])
