@@ -97,10 +97,16 @@ void verify_nodes(const FlatTable& graph, std::size_t tensor_count) {
 
 /// Loops are made of switches too.
 std::string_view find_choice(const FlatTable& graph) {
-  enum PrimitiveType : std::uint8_t { none, detection_post_process = 46, non_max_suppression = 104, branch = 154 };
+  enum PrimitiveType : std::uint8_t {
+    none,
+    detection_post_process = 46,
+    branch_by_index = 94,
+    non_max_suppression = 104,
+    branch = 154,
+  };
   for (const FlatTable& node : graph.tables(ms_graph_field::nodes)) {
     const auto type = node.table(ms_node_field::primitive).value().scalar<PrimitiveType>(primitive_type_field);
-    if (type == branch) return a_branch;
+    if (type == branch || type == branch_by_index) return a_branch;
     if (type == detection_post_process || type == non_max_suppression) return a_suppression;
   }
   return {};
