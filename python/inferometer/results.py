@@ -75,6 +75,7 @@ class Accelerator(Record):
     driver: str | None
     device_operators: int | None
     cpu_operators: int | None
+    memory_bytes: int | None
 
 
 class Subject(Record):
@@ -144,6 +145,7 @@ class Latency(Record):
     process_medians_ms: list[float]
     histogram: Histogram
     series: list[Stretch] | None
+    median_device_ms: float | None
 
 
 class Memory(Record):
@@ -151,6 +153,7 @@ class Memory(Record):
     steady_bytes: int
     model_bytes: int
     phases_bytes: dict[str, int]
+    device_bytes: int | None
 
 
 class Generation(Record):
@@ -418,6 +421,7 @@ class Runtime(Record):
     uses_cache: bool
     options: list[RuntimeOption]
     in_python: bool
+    cuda_library: str | None
 
 
 class Job(Record):

@@ -208,8 +208,8 @@ Resolved resolve(const Subject& given) {
   check_support(request, runtime.spec());
   add_runtime_parts(subject, runtime.spec(), request.model);
   request.options = complete_options(subject, runtime.spec());
-  request.library =
-      require_library(runtime.spec(), subject.library.empty() ? python_for_torch(request.model) : subject.library);
+  request.library = require_library(
+      runtime.spec(), subject.library.empty() ? python_for_torch(request.model) : subject.library, request.device);
   runtime.prepare_library(request.library);
 
   std::error_code error;

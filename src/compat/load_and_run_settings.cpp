@@ -155,7 +155,7 @@ Plan read_plan(const Flags& flags, Invocation& invocation) {
   // A result needs a timed run. With --iter 0 it is not printed.
   plan.job.timing = {.runs = std::max<std::int64_t>(flags.whole("iter", 0, most), 1),
                      .warmup = flags.whole("warmup_iter", 0, most),
-                     .timed = flags.is_on("copy_to_host") ? Timed::end_to_end : Timed::compute,
+                     .timed = flags.is_on("copy_to_host") || flags.is_on("cuda") ? Timed::end_to_end : Timed::compute,
                      .first_run_apart = false};
 
   OptionsByFlag options(ResolvedSubject(settings_for(flags.operands()[0]), invocation.context()).record());

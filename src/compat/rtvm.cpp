@@ -22,7 +22,7 @@ constexpr auto table = std::to_array<Flag>({
     {"profile", Takes::truth, "", "Time the loading and the runs"},
     {"dry-run", Takes::value, "10", "Untimed runs before the timed ones"},
     {"run-count", Takes::value, "50", "Timed runs"},
-    {"zero-copy", Takes::truth, "", "Bind the inputs and outputs in place of copying them"},
+    {"zero-copy", Takes::truth, "", "Leave the inputs and outputs in place, and time no copies"},
 });
 
 /// TVM's log lines start with the time and a place in its source.
@@ -59,7 +59,7 @@ int choose_threads(const std::string& device) {
 TimingSettings read_timing(const Flags& flags, Invocation& invocation) {
   TimingSettings timing{.runs = flags.whole("run-count", 1, INT32_MAX),
                         .warmup = flags.whole("dry-run", 0, INT32_MAX),
-                        .timed = Timed::end_to_end,
+                        .timed = flags.is_on("zero-copy") ? Timed::compute : Timed::end_to_end,
                         .first_run_apart = false};
   if (flags.is_on("profile")) return timing;
   for (const char* name : {"dry-run", "run-count"}) {
@@ -193,7 +193,8 @@ int perform_rtvm(const Flags& flags, Invocation& invocation) {
   SubjectSettings settings = settings_for(model);
   settings.subject.device = flags.get("device", read_device);
   settings.subject.threads = choose_threads(settings.subject.device);
-  settings.bind = flags.is_on("zero-copy");
+  // On any other device, the tensors are in its own memory before the clock starts.
+  settings.bind = flags.is_on("zero-copy") && settings.subject.device == "cpu";
   Job job;
   job.timing = read_timing(flags, invocation);
   job.data.vendor_ranges[DType::float32] = {-1, 1};

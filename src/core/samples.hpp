@@ -13,6 +13,7 @@ struct Sample {
   std::int64_t total_ns = 0;
   std::int64_t waited_ns = 0;  ///< How much of both lay between a request's arrival and the start of its run.
   std::uint64_t slot = 0;      ///< Which of the cases that the worker held it ran.
+  std::int64_t device_ns = 0;  ///< By the device's own clock, without our copies; 0 if it has none.
 };
 
 /// Where a run of samples belongs.

@@ -27,6 +27,7 @@ pid_t spawn(std::vector<std::string> command, SpawnOptions options);
 class Subprocess {
  public:
   explicit Subprocess(pid_t id) : id_(id) {}
+  pid_t id() const { return id_; }
   Subprocess(const Subprocess&) = delete;
   Subprocess& operator=(const Subprocess&) = delete;
   ~Subprocess() { kill(); }

@@ -124,7 +124,8 @@ Block& TimingLoop::run(Workload& workload, const BlockRequest& request, std::spa
 
     const auto [start, launched, finished] = time_run(workload, set_up, block_);
 
-    samples.push_back({(launched - start).count(), (finished - start).count(), 0, set_up.slot});
+    samples.push_back(
+        {(launched - start).count(), (finished - start).count(), 0, set_up.slot, workload.device_time().count()});
     block_.wall = finished - block_.start;
     if (own_time) watched += finished - start;
     if (finished - start > long_run) process_cpu_time();
@@ -163,7 +164,8 @@ Block& TimingLoop::serve(Workload& workload, ArrivalQueue& queue, Nanoseconds fr
     block_.samples.push_back({.launch_ns = (launched - due).count(),
                               .total_ns = (finished - due).count(),
                               .waited_ns = (start - due).count(),
-                              .slot = set_up.slot});
+                              .slot = set_up.slot,
+                              .device_ns = workload.device_time().count()});
     workload.after_run();
   }
   block_.wall = Clock::now() - lag - queue.start;

@@ -34,6 +34,7 @@ struct RegisterValue {
   std::map<std::size_t, Word> symbols;  ///< By axis, the slot of the shape heap that holds its size.
   std::string_view text;
   std::optional<std::vector<std::size_t>> items;  ///< Of a tuple.
+  std::optional<Word> device;  ///< Of memory that the function allocates: its place in the VM's list of devices.
 };
 
 /// The symbol's name in a message such as "... annotation=R.Tensor((batch, 16), ...", whose wording TVM may change.
@@ -122,12 +123,14 @@ class Tracer {
     registers_.clear();
     symbol_names_.clear();
     branches_ = false;
+    kernels_.emplace();
     const std::size_t first_parameter = values_.size();
     for (std::size_t i = 0; i < record.parameters.size(); ++i) registers_[i] = add({});
     const std::size_t result = record.kind == bytecode_function ? follow(record.start) : unknown;
 
     RelaxFunction function{
         .name = std::string(record.name), .outputs = std::vector<TensorInfo>{}, .branches = branches_};
+    if (record.kind == bytecode_function && !branches_) function.kernels = kernels_;
     for (std::size_t i = 0; i < record.parameters.size(); ++i) {
       function.parameters.push_back({std::string(record.parameters[i]), tensor_info(first_parameter + i)});
     }
@@ -159,18 +162,35 @@ class Tracer {
         step();
         arguments.push_back(at(code_, start + 4 + i));
       }
-      std::string_view name = at(functions_, at(code_, start + 2)).name;
+      const FunctionRecord& callee = at(functions_, at(code_, start + 2));
+      std::string_view name = callee.name;
       constexpr std::string_view prefix = "vm.builtin.";
       name = name.starts_with(prefix) ? name.substr(prefix.size()) : "";
+      count_call(callee, name, arguments);
       const std::size_t result = evaluate(name, arguments);
       registers_[at(code_, start + 1)] = result;
     }
   }
 
+  /// A kernel's last tensors are its results, which the function has allocated where the kernel runs.
+  void count_call(const FunctionRecord& callee, std::string_view builtin, const std::vector<Word>& arguments) {
+    if (callee.kind != external_function || builtin == "invoke_closure" || builtin.starts_with("cuda_graph")) {
+      kernels_.reset();
+    }
+    if (!kernels_ || (!builtin.empty() && builtin != "call_tir_dyn") || callee.name.starts_with("shape_func")) return;
+    std::optional<Word> device;
+    for (const Word argument : arguments) {
+      if (const auto& place = values_[value_of(argument)].device) device = place;
+    }
+    if (!device) return kernels_.reset();
+    ++(device == 0 ? kernels_->on_first_device : kernels_->on_host);
+  }
+
   std::size_t evaluate(std::string_view builtin, const std::vector<Word>& arguments) {
     const auto argument = [&](std::size_t i) -> const RegisterValue& { return values_[value_of(at(arguments, i))]; };
-    if (builtin == "alloc_tensor") return add_tensor(argument(3).dtype, argument(2));
-    if (builtin == "reshape") return add_tensor(argument(0).dtype, argument(1));
+    if (builtin == "alloc_storage") return add({.device = number(at(arguments, 2))});
+    if (builtin == "alloc_tensor") return add_tensor(argument(3).dtype, argument(2), argument(0).device);
+    if (builtin == "reshape") return add_tensor(argument(0).dtype, argument(1), argument(0).device);
     if (builtin == "copy" || builtin == "to_device" || builtin == "ensure_zero_offset") {
       return value_of(at(arguments, 0));
     }
@@ -258,8 +278,8 @@ class Tracer {
     return values_.size() - 1;
   }
 
-  std::size_t add_tensor(std::optional<DType> dtype, const RegisterValue& sizes) {
-    return add({.dtype = dtype, .shape = sizes.shape, .symbols = sizes.symbols});
+  std::size_t add_tensor(std::optional<DType> dtype, const RegisterValue& sizes, std::optional<Word> device) {
+    return add({.dtype = dtype, .shape = sizes.shape, .symbols = sizes.symbols, .device = device});
   }
 
   std::vector<FunctionRecord> functions_;
@@ -272,6 +292,7 @@ class Tracer {
   std::map<Word, std::size_t> registers_;
   std::map<Word, std::string> symbol_names_;
   bool branches_ = false;
+  std::optional<RelaxFunction::Kernels> kernels_;
 };
 
 }  // namespace

@@ -16,12 +16,19 @@ struct RelaxFunction {
     std::optional<TensorInfo> tensor;  ///< Nothing unless the function checks that it is a tensor of a known type.
   };
 
+  /// Calls of kernels, by where their results lie.
+  struct Kernels {
+    int on_first_device = 0;
+    int on_host = 0;
+  };
+
   std::string name;
   std::vector<Parameter> parameters;
   /// Nested tuples are flattened. Nothing if they come from a branch or from another function.
   std::optional<std::vector<TensorInfo>> outputs;
   bool returns_parameter = false;
   bool branches = false;
+  std::optional<Kernels> kernels;  ///< Nothing if it branches, or calls code whose work cannot be followed.
 };
 
 /// Reads a serialised VM executable. The VM has no call that gives types or shapes, but each function begins by

@@ -50,15 +50,18 @@ fs::path runtimes_folder() {
   return (data.empty() ? fs::path(variable("HOME")) / ".local/share" : data) / "inferometer/runtimes";
 }
 
-std::optional<fs::path> find_library(const RuntimeSpec& runtime) {
+std::optional<fs::path> find_library(const RuntimeSpec& runtime, const Device& device) {
   if (runtime.in_python) return find_python(runtime);
+  if (device.kind == "cuda" && !runtime.cuda_package.empty()) {
+    if (auto installed = first_match(runtimes_folder() / runtime.cuda_package, runtime.library)) return installed;
+  }
   if (auto installed = first_match(runtimes_folder() / runtime.name, runtime.library)) return installed;
   return in_own_environment(runtime);
 }
 
-fs::path require_library(const RuntimeSpec& runtime, const fs::path& given) {
+fs::path require_library(const RuntimeSpec& runtime, const fs::path& given, const Device& device) {
   if (given.empty()) {
-    if (const auto found = find_library(runtime)) return *found;
+    if (const auto found = find_library(runtime, device)) return *found;
     if (runtime.in_python && runtime.library.empty())
       fail(ErrorKind::unavailable, "there is no python3 on the PATH. Name a Python that has NumPy with --library");
     fail(ErrorKind::unavailable, "the runtime {} is not installed. Install it with: inferometer runtimes install {}",

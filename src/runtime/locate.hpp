@@ -15,11 +15,12 @@ fs::path install_prefix();
 /// $INFEROMETER_HOME/runtimes, where `runtimes install` unpacks each runtime into a folder of its name.
 fs::path runtimes_folder();
 
-/// The installed main library: in `runtimes_folder`, or else in the Python environment that holds us.
-std::optional<fs::path> find_library(const RuntimeSpec& runtime);
+/// The installed main library: in `runtimes_folder`, or else in the Python environment that holds us. For a CUDA
+/// device, the runtime's `cuda_package` comes first.
+std::optional<fs::path> find_library(const RuntimeSpec& runtime, const Device& device = {});
 
 /// The library in `given` (a file, its folder or an unpacked wheel) if that is not empty, else the installed one.
 /// Throws `unavailable` with the command that installs it.
-fs::path require_library(const RuntimeSpec& runtime, const fs::path& given);
+fs::path require_library(const RuntimeSpec& runtime, const fs::path& given, const Device& device);
 
 }  // namespace inferometer

@@ -54,6 +54,7 @@ struct RuntimeSpec {
   std::vector<std::string> parts;  ///< Roles of files that the runtime takes beside the format's own.
   bool uses_cache = false;
   std::string library;             ///< A shell pattern for the main library, from the root of the unpacked wheel.
+  std::string cuda_package;        ///< What `runtimes install` calls its build for CUDA, if that is another one.
   std::vector<std::string> dumps;  ///< The kinds of `Instruments::dumps`.
   /// It keeps threads for the whole process, on the cores of its first session. So instances cannot have their own.
   bool pools_threads = false;
@@ -181,6 +182,8 @@ class RuntimeSession {
   virtual void launch() = 0;
   virtual void wait() {}
   virtual bool asynchronous() const { return false; }
+  /// The CUDA stream in which `launch` queues all the device's work, if it is known. Null is the default stream.
+  virtual std::optional<void*> cuda_stream() const { return std::nullopt; }
 
   /// `tensor.reset`s to the output's type and shape in the last run, and copies it. Timed with --timed end-to-end.
   virtual void read_output(std::size_t index, Tensor& tensor) = 0;

@@ -6,8 +6,10 @@
 
 namespace inferometer {
 
-SharedLibrary::SharedLibrary(const fs::path& path, Scope scope)
-    : path_(fs::absolute(path)),
+SharedLibrary::SharedLibrary(const fs::path& path, Scope scope) : SharedLibrary(fs::absolute(path), scope, {}) {}
+
+SharedLibrary::SharedLibrary(fs::path path, Scope scope, AsNamed /*tag*/)
+    : path_(std::move(path)),
       handle_(dlopen(path_.c_str(), RTLD_LAZY | (scope == Scope::global ? RTLD_GLOBAL : RTLD_LOCAL))) {
   if (handle_ != nullptr) return;
   const std::string reason = replaced(dlerror(), path_.string() + ": ", "");

@@ -21,6 +21,8 @@ class SharedLibrary {
 
   /// Throws `unavailable` with the loader's reason.
   explicit SharedLibrary(const fs::path& path, Scope scope = Scope::local);
+  /// The same for a library that the loader is to find by its name, such as a driver.
+  static SharedLibrary from_system(const char* name) { return {name, Scope::local, {}}; }
 
   /// Throws `unavailable` if the library lacks it.
   Symbol symbol(const char* name) const;
@@ -29,6 +31,9 @@ class SharedLibrary {
   const fs::path& path() const { return path_; }
 
  private:
+  struct AsNamed {};
+  SharedLibrary(fs::path path, Scope scope, AsNamed /*tag*/);
+
   fs::path path_;
   void* handle_;
 };

@@ -61,6 +61,23 @@ const Command as_command{.name = "as",
                              "  inferometer as rtvm --help\n",
                          .check = check_as};
 
+/// Where a runtime cannot leave its copies out of a run, there is no `compute` time. The job then starts again, and
+/// times every subject end to end, so that they are still measured alike.
+Result::Body perform_in_true_mode(const Job& job, const StudyContext& context) {
+  if (job.timing.timed != Timed::compute || !job.command->takes(option_for(&default_job().timing.timed)))
+    return job.command->perform(job, context);
+  struct CopiesAreTimed : std::exception {};
+  try {
+    StudyContext watched = context;
+    watched.worker.on_timed_copies = [] { throw CopiesAreTimed(); };
+    return job.command->perform(job, watched);
+  } catch (const CopiesAreTimed&) {
+    Job end_to_end = job;
+    end_to_end.timing.timed = Timed::end_to_end;
+    return job.command->perform(end_to_end, context);
+  }
+}
+
 }  // namespace
 
 std::span<const Command* const> all_commands() {
@@ -96,7 +113,7 @@ Result perform_job(const Job& job, StudyContext context, const Study& study) {
   context.worker.on_notice = [&](const Notice& notice) { add_notice(notices, notice); };
   context.worker.on_libraries = [&](std::span<const std::string> paths) { add_libraries(result.host, paths); };
   const auto failure =
-      failure_of([&] { result.body = study ? study(job, context) : job.command->perform(job, context); });
+      failure_of([&] { result.body = study ? study(job, context) : perform_in_true_mode(job, context); });
   if (failure) result.body = ErrorResult{*failure, std::move(notices)};
   return result;
 }

@@ -32,6 +32,7 @@ void LatencyRecorder::add(const Block& block) {
     };
     this_process_.add(part_of(sample.total_ns));
     launches_.add(part_of(sample.launch_ns));
+    if (sample.device_ns != 0 && part_ != Part::queue) on_device_.add(sample.device_ns);
     if (series_) series_->add(process_medians_ms_.size(), static_cast<double>(sample.total_ns) / ns_per_ms);
   }
   wall_ += block.span;
@@ -64,6 +65,7 @@ Latency LatencyRecorder::summarise(Timed timed) const {
                   .histogram = {histogram_end / ns_per_ms, totals_.histogram(histogram_end, histogram_bins)}};
   // Most requests may not wait at all, and a median of nothing has no interval on a logarithmic scale.
   if (part_ != Part::queue) latency.median_interval_ms = median_interval(process_medians_ms_, latency.median_ms);
+  if (on_device_.size() != 0) latency.median_device_ms = on_device_.median() / ns_per_ms;
   if (series_) latency.series = series_->stretches();
   if (const auto stddev = totals_.stddev()) latency.stddev_ms = *stddev / ns_per_ms;
   for (const double percent : percents) {

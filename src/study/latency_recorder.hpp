@@ -36,6 +36,7 @@ class LatencyRecorder {
   Distribution this_process_;
   Distribution totals_;
   Distribution launches_;
+  Distribution on_device_;
   std::vector<double> process_medians_ms_;
   Nanoseconds wall_{};
   Nanoseconds set_up_{};

@@ -68,6 +68,11 @@ Memory summarise_memory(std::span<const ProcessFacts> processes) {
     const auto bytes = [&](const ProcessFacts& process) { return process.memory.*field; };
     memory.*field = static_cast<std::uint64_t>(median_of(values_of(processes, bytes)));
   }
+  std::vector<double> on_device;
+  for (const ProcessFacts& process : processes) {
+    if (const auto& bytes = process.memory.device_bytes) on_device.push_back(static_cast<double>(*bytes));
+  }
+  if (!on_device.empty()) memory.device_bytes = static_cast<std::uint64_t>(median_of(on_device));
   for (const auto& [name, bytes] : by_step(processes, phase_bytes))
     memory.phases_bytes.emplace_back(name, median_of(bytes));
   return memory;

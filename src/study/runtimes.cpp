@@ -58,6 +58,10 @@ RuntimesResult list_runtimes(std::span<const std::string> names, const StudyCont
       record.installed = true;
       record.version = std::move(facts.version);
       record.devices = std::move(facts.devices);
+      if (const auto for_cuda = find_library(runtime->spec(), {"cuda"}); for_cuda != library) {
+        record.cuda_library = *for_cuda;
+        record.devices = Worker(settings, record.name).probe(*for_cuda).devices;
+      }
     } catch (const Error& error) {
       result.notices.push_back(
           {"broken_runtime", format("{} is there but does not work: {}", record.name, error.what())});
@@ -76,10 +80,16 @@ void check_runtimes(const Job& job) {
 }
 
 Result::Body install_and_list(const Job& job, const StudyContext& context) {
+  std::vector<std::string> packages;
   std::vector<std::string> names;
-  for (const std::string& name : std::span(job.arguments.operands).subspan(installs(job) ? 1 : 0))
-    names.push_back(find_runtime(name).spec().name);
-  if (installs(job)) install_runtimes(names, job.quiet);
+  for (const std::string& name : std::span(job.arguments.operands).subspan(installs(job) ? 1 : 0)) {
+    const auto is_for = [&](const Runtime* each) { return !name.empty() && each->spec().cuda_package == name; };
+    const auto owner = std::ranges::find_if(all_runtimes(), is_for);
+    const std::string& runtime = (owner != all_runtimes().end() ? **owner : find_runtime(name)).spec().name;
+    packages.push_back(owner != all_runtimes().end() ? name : runtime);
+    if (std::ranges::count(names, runtime) == 0) names.push_back(runtime);
+  }
+  if (installs(job)) install_runtimes(packages, job.quiet);
   return list_runtimes(names, context);
 }
 
@@ -91,7 +101,8 @@ extern const Command runtimes_command{.name = "runtimes",
                                       .groups = {OptionGroup::machine, OptionGroup::general},
                                       .examples =
                                           "  inferometer runtimes\n"
-                                          "  inferometer runtimes install openvino executorch\n",
+                                          "  inferometer runtimes install openvino executorch\n"
+                                          "  inferometer runtimes install onnxruntime-gpu\n",
                                       .check = check_runtimes,
                                       .perform = install_and_list};
 

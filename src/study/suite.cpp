@@ -34,10 +34,10 @@ std::vector<std::string> RuntimeFinder::able_to_run(const Subject& subject) {
   return place->second;
 }
 
-const fs::path& RuntimeFinder::library(const std::string& runtime, const fs::path& given) {
-  const auto [place, is_new] = libraries_.try_emplace({runtime, given});
+const fs::path& RuntimeFinder::library(const std::string& runtime, const fs::path& given, const Device& device) {
+  const auto [place, is_new] = libraries_.try_emplace({runtime, given, device.kind});
   try {
-    if (is_new) place->second = require_library(find_runtime(runtime).spec(), given);
+    if (is_new) place->second = require_library(find_runtime(runtime).spec(), given, device);
   } catch (const Error&) {
     place->second.clear();
   }

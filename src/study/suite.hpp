@@ -26,11 +26,11 @@ class RuntimeFinder {
   /// cannot be read.
   std::vector<std::string> able_to_run(const Subject& subject);
   /// The library that would be loaded on this machine; empty if it is not there. `given` is as for --library.
-  const fs::path& library(const std::string& runtime, const fs::path& given);
+  const fs::path& library(const std::string& runtime, const fs::path& given, const Device& device = {});
 
  private:
   std::map<fs::path, std::vector<std::string>> able_;
-  std::map<std::pair<std::string, fs::path>, fs::path> libraries_;
+  std::map<std::tuple<std::string, fs::path, std::string>, fs::path> libraries_;
 };
 
 }  // namespace inferometer

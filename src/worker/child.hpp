@@ -18,6 +18,7 @@ class Child {
   Child(std::vector<std::string> command, std::function<void(std::string_view)> echo);
   ~Child();
 
+  pid_t id() const { return process_.id(); }
   /// These are our ends of its stdin and its stdout. Neither blocks.
   int socket() const { return socket_.get(); }
   int replies() const { return replies_.get() >= 0 ? replies_.get() : socket(); }

@@ -76,8 +76,14 @@ HostedSubject::HostedSubject(const LoadOrder& order)
 Signature HostedSubject::signature() {
   const RuntimeSession& session = model().session();
   const Unknowns unknowns = session.unknowns();
-  return {model().inputs(), unknowns.outputs ? session.outputs() : instances_[0]->workload().outputs(),
-          session.entries(), unknowns, model().keeps_state() || session.keeps_state()};
+  const Device& device = model().request().device;
+  auto cuda = device.kind == "cuda" ? describe_cuda_device(device) : std::nullopt;
+  return {model().inputs(),
+          unknowns.outputs ? session.outputs() : instances_[0]->workload().outputs(),
+          session.entries(),
+          unknowns,
+          model().keeps_state() || session.keeps_state(),
+          std::move(cuda)};
 }
 
 void HostedSubject::hold(const HoldOptions& options, const std::function<std::vector<CaseInputs>()>& receive) {

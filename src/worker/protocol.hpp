@@ -2,6 +2,7 @@
 
 #include "inferometer/records/timing.hpp"
 #include "measure/timing_loop.hpp"
+#include "runtime/cuda_device.hpp"
 #include "workload/generation.hpp"
 
 // The worker first sends its build's stamp. Then the parent sends a Call and its arguments, and the worker answers
@@ -21,7 +22,7 @@ inline constexpr Nanoseconds longest_block = std::chrono::milliseconds(500);
 enum class Call : std::uint8_t {
   probe,         ///< runtime name, library -> LibraryFacts
   load,          ///< LoadOrder -> Signature
-  hold,          ///< HoldOptions, and the tensors of each case -> true
+  hold,          ///< HoldOptions, and the tensors of each case -> whether each run copies to or from a device
   run,           ///< an InstanceRequest for each instance -> a Block for each that ran
   serve,         ///< Arrivals -> a Block for each instance
   read_outputs,  ///< -> tensors
@@ -68,6 +69,7 @@ struct Signature {
   std::vector<std::string> entries;
   Unknowns unknowns;
   bool keeps_state = false;
+  std::optional<CudaFacts> cuda;
 };
 
 struct OutputFacts {

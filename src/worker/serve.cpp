@@ -47,7 +47,7 @@ class Server {
       case Call::signature: return reply(subject_->signature());
       case Call::hold:
         subject_->hold(decode<HoldOptions>(channel_), [this] { return receive_cases(); });
-        return reply(true);
+        return reply(std::ranges::count(subject_->notices(), "copies_timed", &Notice::code) != 0);
       case Call::run: return reply(subject_->run(decode<std::vector<InstanceRequest>>(channel_)));
       case Call::serve: return reply(subject_->serve(decode<Arrivals>(channel_)));
       case Call::read_outputs: return hand_over(subject_->read_outputs());

@@ -35,6 +35,7 @@ Worker::Worker(const WorkerSettings& settings, std::string runtime, std::size_t 
       timeout_(settings.timeout),
       on_notice_(settings.on_notice),
       on_libraries_(settings.on_libraries),
+      on_timed_copies_(settings.on_timed_copies),
       child_(worker_command(settings), padding, settings.echo),
       channel_(child_.socket(), child_.socket(),
                [this](short events) {
@@ -96,13 +97,17 @@ LibraryFacts Worker::probe(const fs::path& library) {
 
 Signature Worker::load(const LoadOrder& order) {
   instances_ = order.cpus.size();
-  return call<Signature>(Call::load, "loading the model", others_turns(), order);
+  gpu_.reset();
+  auto signature = call<Signature>(Call::load, "loading the model", others_turns(), order);
+  if (signature.cuda) gpu_.emplace(*signature.cuda, order.subject.device, child_.id());
+  return signature;
 }
 
 Signature Worker::signature() { return call<Signature>(Call::signature, "reading the outputs", 0s); }
 
 void Worker::hold(const std::vector<std::vector<const Tensor*>>& cases, const HoldOptions& options) {
-  call<bool>(Call::hold, "preparing the model for its inputs", others_turns(), options, cases);
+  const bool copies = call<bool>(Call::hold, "preparing the model for its inputs", others_turns(), options, cases);
+  if (copies && on_timed_copies_) on_timed_copies_();
 }
 
 std::uint64_t Worker::play(std::span<const Step> steps, BlockRequest request, const Take& take) {
@@ -128,7 +133,9 @@ std::uint64_t Worker::play(std::span<const Step> steps, BlockRequest request, co
       piece.max_time = std::min(request.max_time - so_far.elapsed, longest_block);
     }
     const Nanoseconds allowance = longest_block + request.pause + request.period;
-    for (const Block& block : call<std::vector<Block>>(Call::run, "running the model", allowance, requests)) {
+    const auto blocks = call<std::vector<Block>>(Call::run, "running the model", allowance, requests);
+    if (gpu_) gpu_->look();
+    for (const Block& block : blocks) {
       check_run_times(block);
       progress[block.instance].runs += block.samples.size();
       progress[block.instance].elapsed += block.wall;
@@ -141,6 +148,7 @@ std::uint64_t Worker::play(std::span<const Step> steps, BlockRequest request, co
 std::vector<Block> Worker::serve(const Arrivals& arrivals) {
   const Nanoseconds allowance = std::max(arrivals.max_time, arrivals.times.back());
   auto blocks = call<std::vector<Block>>(Call::serve, "running the model", allowance, arrivals);
+  if (gpu_) gpu_->look();
   for (const Block& block : blocks) check_run_times(block);
   return blocks;
 }
@@ -184,10 +192,15 @@ Health Worker::health() { return call<Health>(Call::health, "reading its memory"
 Status Worker::status() {
   auto status = call<Status>(Call::status, "reading its settings back", 0s);
   if (on_libraries_) on_libraries_(status.libraries);
+  if (gpu_) gpu_->report(status.read_back.accelerator, status.notices);
   return status;
 }
 
-Memory Worker::memory() { return call<Memory>(Call::memory, "reading its memory", 0s); }
+Memory Worker::memory() {
+  auto memory = call<Memory>(Call::memory, "reading its memory", 0s);
+  if (gpu_) memory.device_bytes = gpu_->used_bytes();
+  return memory;
+}
 
 Nanoseconds Worker::unload() { return call<Nanoseconds>(Call::unload, "unloading the model", others_turns()); }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "measure/gpu_watch.hpp"
 #include "worker/channel.hpp"
 #include "worker/child.hpp"
 #include "worker/target.hpp"
@@ -13,6 +14,8 @@ struct WorkerSettings {
   std::function<void(std::string_view)> echo;      ///< Gets what the runtime prints.
   std::function<void(const Notice&)> on_notice;    ///< Gets notices as they come up, in case the command then fails.
   std::function<void(std::span<const std::string>)> on_libraries;  ///< Gets the libraries that a worker loaded.
+  /// Called before the first run of a subject whose runtime copies to or from its device in every run.
+  std::function<void()> on_timed_copies;
 };
 
 /// The real Target: a worker process, driven from its parent. Its errors end with the last lines that the runtime
@@ -53,7 +56,9 @@ class Worker final : public Target {
   Nanoseconds timeout_;
   std::function<void(const Notice&)> on_notice_;
   std::function<void(std::span<const std::string>)> on_libraries_;
+  std::function<void()> on_timed_copies_;
   std::size_t instances_ = 1;
+  std::optional<GpuWatch> gpu_;  ///< It outlives the process, which would otherwise count as a stranger.
   Child child_;
   Channel channel_;
   Clock::time_point deadline_;

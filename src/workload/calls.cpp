@@ -11,7 +11,9 @@ Calls::Calls(LoadedModel& model, std::vector<Carry> carries, bool bind)
       bind_(bind),
       is_profiled_(model.request().instruments.profile),
       is_asynchronous_(session_.asynchronous()),
-      outputs_(model.outputs().size()) {}
+      outputs_(model.outputs().size()) {
+  if (const auto stream = session_.cuda_stream()) timer_ = StreamTimer::open(model.request().device, *stream);
+}
 
 void Calls::hold(std::span<CaseInputs> cases) {
   take_carried_outputs();
@@ -50,7 +52,10 @@ SetUp Calls::set_up(Step step, Timed timed) {
 void Calls::launch() {
   model_.note_launch();
   if (is_end_to_end_) write_inputs();
+  if (!timer_) return session_.launch();
+  timer_->start();
   session_.launch();
+  timer_->stop();
 }
 
 void Calls::finish() {

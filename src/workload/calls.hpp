@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/cuda_device.hpp"
 #include "runtime/loaded_model.hpp"
 #include "workload/carry.hpp"
 #include "workload/model_workload.hpp"
@@ -19,6 +20,7 @@ class Calls final : public ModelWorkload {
   void finish() override;
   bool finishes_later() const override { return is_asynchronous_ || is_end_to_end_; }
   void after_run() override;
+  Nanoseconds device_time() const override { return timer_ ? timer_->elapsed() : Nanoseconds{}; }
 
   std::vector<TensorInfo> outputs() const override { return model_.outputs(); }
   bool has_outputs() const override { return has_outputs_; }
@@ -38,6 +40,7 @@ class Calls final : public ModelWorkload {
   LoadedModel& model_;
   RuntimeSession& session_;
   std::vector<Carry> carries_;
+  std::unique_ptr<StreamTimer> timer_;
   bool bind_;
   bool is_profiled_;
   bool is_asynchronous_;

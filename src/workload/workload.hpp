@@ -39,6 +39,8 @@ class Workload {
 
   /// Untimed, straight after each run.
   virtual void after_run() {}
+  /// How long the last run took by the device's own clock, or 0 if it has none.
+  virtual Nanoseconds device_time() const { return {}; }
 };
 
 }  // namespace inferometer

@@ -137,6 +137,19 @@ def test_zero_copy_binds_the_outputs_too(rtvm):
     assert "not_bound" in notice_codes(rtvm("--model=several", *flags).json)  # its outputs share their storage
 
 
+@pytest.mark.usefixtures("opencl")
+def test_zero_copy_times_no_copies_on_a_device(rtvm):
+    flags = ("--model=opencl_rtvm", "--device=opencl", "--profile", "--run-count=2", "--dry-run=0")
+    assert rtvm(*flags).json["latency"]["timed"] == "end-to-end"
+    record = rtvm(*flags, "--zero-copy").json
+    assert record["latency"]["timed"] == "compute"
+    assert "not_bound" not in notice_codes(record)
+    accelerator = record["subject"]["accelerator"]
+    assert (accelerator["device_operators"], accelerator["cpu_operators"]) == (len(network.LAYERS), 0)
+    assert accelerator["name"]
+    assert accelerator["driver"]
+
+
 def test_threads_are_those_that_tvm_would_take(rtvm):
     for env in ({"TVM_NUM_THREADS": 3, "OMP_NUM_THREADS": 2}, {"TVM_NUM_THREADS": "", "OMP_NUM_THREADS": 3}):
         assert rtvm("--model=rtvm", "--device=cpu", env=env).json["subject"]["settings"]["threads"]["effective"] == 3
@@ -212,7 +225,9 @@ def test_the_classic_loop_in_the_docs(models):
         block.replace("inferometer", str(PROGRAM)) for block in re.findall(r"(?:^    .*\n)+", page, re.M)
     )
     # The same model and files, on the device that is here.
-    command = command.replace("cuda:1", "cpu")
+    command = command.replace("cuda:1", "cpu").replace(
+        "tvm/build/libtvm_runtime.so", runtimes()["tvm-graph"]["library"]
+    )
     done = subprocess.run(command, shell=True, cwd=models / "deploy", capture_output=True, text=True, check=True)
     times = [int(row["total_ns"]) / 1e6 for row in csv.DictReader(done.stdout.splitlines()) if row["phase"] == "timed"]
     assert len(times) == 5000

@@ -18,7 +18,7 @@ ELSEWHERE = {
     "--library FOLDER": "needs another build: tests/install/test_install.py",
     "--library ~/envs": "needs another Python: tests/adapters/python/test_interpreters.py",
     "libvx_delegate": "needs an NPU; tests/adapters/tflite/test_tflite_delegate.py has a delegate of its own",
-    "--device cuda": "needs a GPU; tests/as/test_rtvm.py runs it on the CPU",
+    "--device cuda": "needs a GPU; tests/cuda runs it on stand-ins",
     "runtimes install openvino --via": "downloads a runtime for another machine: tests/via/test_link.py",
     "| source": "is for fish: tests/cli/test_completion.py",
 }

@@ -8,9 +8,10 @@ namespace inferometer {
 struct Accelerator {
   NullableText name;
   NullableText driver;
-  /// These count what the runtime runs, so fused operators are one. Each is empty if the runtime cannot tell.
+  /// These are as the runtime counts them. Each is empty if it cannot tell.
   std::optional<int> device_operators;
   std::optional<int> cpu_operators;
+  std::optional<std::uint64_t> memory_bytes;  ///< All that the device has.
 };
 
 }  // namespace inferometer

@@ -35,6 +35,9 @@ struct RuntimeRecord {
 
   FieldsBelow<Presence::added> added;
   bool in_python = false;  ///< Its worker is a Python process.
+
+  FieldsBelow<Presence::if_present> if_present;
+  std::string cuda_library;  ///< A second build, which --device cuda takes.
 };
 
 /// How a command ended. A result is `missing` if it cannot be read.

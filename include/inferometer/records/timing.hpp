@@ -53,7 +53,8 @@ struct Latency {
   Histogram histogram;
 
   FieldsBelow<Presence::if_present> if_present;
-  std::vector<Stretch> series;  ///< All runs in order. A part of a result, such as a case, has none.
+  std::vector<Stretch> series;             ///< All runs in order. A part of a result, such as a case, has none.
+  std::optional<double> median_device_ms;  ///< Between CUDA events before and after the launch.
 };
 
 /// A language model's requests. `prompt_tokens`, `tokens` and the texts are those of the first case.
@@ -91,6 +92,9 @@ struct Memory {
   std::uint64_t steady_bytes = 0;
   std::uint64_t model_bytes = 0;     ///< The steady figure, net of the loaded runtime and of all its code too.
   Named<std::int64_t> phases_bytes;  ///< What each step of loading and running added, without the runtime's code.
+
+  FieldsBelow<Presence::if_present> if_present;
+  std::optional<std::uint64_t> device_bytes;  ///< What the process held on its GPU after the runs, by NVML.
 };
 
 struct CaseLatency {

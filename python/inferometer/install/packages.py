@@ -1,5 +1,6 @@
 """The table of each runtime's packages, with the pinned wheels and needed files of the native ones."""
 
+from inferometer.install.cuda_packages import CUDA_RUNTIME, NVIDIA_LIBRARIES, ONNXRUNTIME_GPU
 from inferometer.install.python_packages import MNN, NCNN, TFLITE
 from inferometer.install.records import Environment, Package, Plugin, Runtime, Wheel
 from inferometer.install.source_packages import LLAMA_CPP
@@ -223,10 +224,11 @@ PYTORCH = Environment(
 
 RUNTIMES = (
     Runtime("onnxruntime", (ONNXRUNTIME,)),
+    Runtime("onnxruntime-gpu", (ONNXRUNTIME_GPU, *NVIDIA_LIBRARIES)),
     Runtime("litert", (LITERT,)),
     Runtime("openvino", (OPENVINO,)),
     Runtime("tvm-graph", (TVM_0_19,)),
-    Runtime("tvm-relax", (TVM, TVM_FFI)),
+    Runtime("tvm-relax", (TVM, TVM_FFI, CUDA_RUNTIME)),
     Runtime("mindspore-lite", (MINDSPORE_LITE,)),
     Runtime("megengine", (MEGENGINE,)),
     Runtime("onert", (ONERT,)),

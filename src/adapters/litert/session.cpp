@@ -222,8 +222,8 @@ class LiteRtSession final : public RuntimeSession {
     check(api_.needed_memory(needs, 0, &kind), "say what buffer it needs");
     if (kind == host_memory) {
       log_.notice("copies_timed",
-                  "LiteRT keeps some of this model's inputs or outputs on the host, so the compute time includes "
-                  "copies to or from the GPU. Compare it with other runtimes under --timed end-to-end.");
+                  "LiteRT keeps some of this model's inputs or outputs on the host, so every time includes "
+                  "copies to or from the GPU.");
       return std::nullopt;
     }
     if (!fence_) fence_ = Buffer::fence(api_, model_.environment(), kind);

@@ -147,8 +147,8 @@ class LiteSession final : public RuntimeSession {
     require_recording();
     if (!settings_.is_cpu() && network_->has_host_tensors()) {
       log_.notice("copies_timed",
-                  "MegEngine keeps some of this model's inputs or outputs on the host, so the compute time includes "
-                  "copies to or from the device. Compare it with other runtimes under --timed end-to-end");
+                  "MegEngine keeps some of this model's inputs or outputs on the host, so every time includes "
+                  "copies to or from the device.");
     }
     loaded_for_ = inputs;
     has_faked_ = false;

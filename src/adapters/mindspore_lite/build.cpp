@@ -86,8 +86,8 @@ void check_settings(const Request& request, LoadLog& log) {
                "MindSpore Lite may run on the CPU any operator that the device lacks, even all of them, and does not "
                "say which. Compare with --device cpu");
     log.notice("copies_timed",
-               "MindSpore Lite copies inputs to the device and outputs back inside each run, so the compute time "
-               "includes both. Compare it with other runtimes under --timed end-to-end");
+               "MindSpore Lite copies inputs to the device and outputs back inside each run, so every time "
+               "includes both.");
   }
   if (bind_mode(request) != 0) {
     if (!request.device.is_cpu()) fail(ErrorKind::usage, "option bind applies only to --device cpu");

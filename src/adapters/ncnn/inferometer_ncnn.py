@@ -67,8 +67,8 @@ def choose_gpu(net: Any, request: Request) -> None:
         doubt = f"{info.device_name()} is an emulator on the CPU, so the times say nothing of a real GPU."
         request.notices.append(("emulated_gpu", f"{doubt} Install the GPU's Vulkan driver."))
     # The module has no VkMat, so nothing can stay on the device from run to run.
-    doubt = "ncnn's Python module copies inputs to the GPU and outputs back in each run, so the compute time has both."
-    request.notices.append(("copies_timed", f"{doubt} Compare it with other runtimes under --timed end-to-end."))
+    doubt = "ncnn's Python module copies inputs to the GPU and outputs back in each run, so every time includes both."
+    request.notices.append(("copies_timed", doubt))
 
 
 def load_weights(net: Any, request: Request) -> None:

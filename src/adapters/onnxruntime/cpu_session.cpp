@@ -39,7 +39,7 @@ class Values {
 class CpuSession final : public Network {
  public:
   CpuSession(const Api& api, const Request& request, LoadLog& log)
-      : Network(api, request, log, session_options),
+      : Network(api, request, log, [&] { return session_options(api, request); }),
         copies_(inputs_.size()),
         feeds_(api, inputs_.size()),
         results_(api, fetched_.size()) {

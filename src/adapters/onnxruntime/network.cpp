@@ -78,14 +78,14 @@ Owned<OrtSessionOptions> session_options(const Api& api, const Request& request)
 }
 
 Network::Network(const Api& api, const Request& request, LoadLog& log,
-                 Owned<OrtSessionOptions> (*make_options)(const Api&, const Request&))
+                 const std::function<Owned<OrtSessionOptions>()>& make_options)
     : api_(api), flush_denormals_(request.is_on("flush_denormals")) {
   if (flush_denormals_ && !DenormalScope::is_x86) {
     fail(ErrorKind::unavailable, "option flush_denormals: ONNX Runtime can flush denormals only on x86-64");
   }
   const auto options = log.time("library", [&] {
     environment_ = api.environment();
-    return make_options(api, request);
+    return make_options();
   });
   if (request.instruments.profile) {
     api.check(api->EnableProfiling(options.get(), (trace_.emplace().folder() / "profile").c_str()));
@@ -104,6 +104,10 @@ Network::Network(const Api& api, const Request& request, LoadLog& log,
 
 std::string Network::input_name(std::size_t position) const {
   return take_name(api_, api_.get<char*>(api_->SessionGetInputName, session_.get(), position, api_.allocator()));
+}
+
+std::string Network::output_name(std::size_t position) const {
+  return take_name(api_, api_.get<char*>(api_->SessionGetOutputName, session_.get(), position, api_.allocator()));
 }
 
 void Network::describe_inputs(const Entry& entry) {
@@ -133,7 +137,7 @@ void Network::describe_outputs(const Entry& entry) {
   std::set<std::string> seen;
   const auto count = api_.get<std::size_t>(api_->SessionGetOutputCount, session_.get());
   for (std::size_t i = 0; i < count; ++i) {
-    const auto name = take_name(api_, api_.get<char*>(api_->SessionGetOutputName, session_.get(), i, api_.allocator()));
+    const auto name = output_name(i);
     if (!seen.insert(name).second) continue;
     const auto type = api_.make(api_->ReleaseTypeInfo, api_->SessionGetOutputTypeInfo, session_.get(), i);
     const auto* tensor = as_tensor(api_, type.get());

@@ -37,10 +37,11 @@ class Network : public RuntimeSession {
  protected:
   /// Calls `make_options` once the library's logger exists.
   Network(const Api& api, const Request& request, LoadLog& log,
-          Owned<OrtSessionOptions> (*make_options)(const Api&, const Request&));
+          const std::function<Owned<OrtSessionOptions>()>& make_options);
 
   /// By the library's own numbering.
   std::string input_name(std::size_t position) const;
+  std::string output_name(std::size_t position) const;
   /// A usage error if a shape changes a size that the model fixes.
   void check_shapes(std::span<const Shape> shapes) const;
   /// For an index beyond `outputs_`. The results are those of `fetched_`.
@@ -67,7 +68,7 @@ class Network : public RuntimeSession {
 std::unique_ptr<RuntimeSession> open_on_cpu(const Api& api, const Request& request, LoadLog& log);
 
 /// Whether the build has CUDA, and the machine its libraries and a device.
-bool can_use_cuda(const Api& api);
+bool can_use_cuda(const Api& api, const fs::path& library);
 std::unique_ptr<RuntimeSession> open_on_cuda(const Api& api, const Request& request, LoadLog& log);
 
 }  // namespace inferometer::ort

@@ -84,8 +84,8 @@ void Compiler::add_accelerator_settings() {
   // Only an integrated device works in the request's own tensors.
   if (lower_case(device_property("DEVICE_TYPE")) != "integrated") {
     log_.notice("copies_timed",
-                "OpenVINO copies inputs to a discrete device and outputs back inside each run, so the compute time "
-                "includes both. Compare it with other runtimes under --timed end-to-end.");
+                "OpenVINO copies inputs to a discrete device and outputs back inside each run, so every time "
+                "includes both.");
   }
 }
 

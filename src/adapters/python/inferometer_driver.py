@@ -114,6 +114,8 @@ class Driver:
     """If so, the inputs are written again before each run, outside the clock."""
     wait: Callable[[], object] | None = None
     """For a device that goes on working after `run` has returned. It is timed."""
+    cuda_stream: int | None = None
+    """The handle of the CUDA stream in which `run` queues its work, for the GPU's own time. 0 is the default stream."""
 
     def __init__(self, request: Request) -> None:
         self.inputs, self.outputs = request.inputs, request.outputs

@@ -112,6 +112,7 @@ class Host:
                 "parameters": self._unknown_inputs(),
                 "channels_first": driver.channels_first,
                 "overwrites_inputs": driver.overwrites_inputs,
+                "cuda_stream": driver.cuda_stream,
                 "prepares": type(driver).prepare is not Driver.prepare,
             }
         )

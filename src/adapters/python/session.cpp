@@ -21,6 +21,7 @@ class DriverSession final : public RuntimeSession {
       parameters_->channels_first = described["channels_first"].flag();
     }
     overwrites_inputs_ = described["overwrites_inputs"].flag();
+    if (const Json* stream = described.find("cuda_stream")) cuda_stream_ = reinterpret_cast<void*>(stream->integer());
     prepares_ = described["prepares"].flag();
     objects_.emplace(host, host["driver"], host["write_input"]);
     if (Object wait = objects_->driver["wait"]; wait.is_true()) objects_->wait = std::move(wait);
@@ -92,6 +93,7 @@ class DriverSession final : public RuntimeSession {
   }
 
   bool asynchronous() const override { return static_cast<bool>(objects_->wait); }
+  std::optional<void*> cuda_stream() const override { return cuda_stream_; }
 
   void read_output(std::size_t index, Tensor& tensor) override {
     const Lock lock;
@@ -146,6 +148,7 @@ class DriverSession final : public RuntimeSession {
   std::optional<Parameters> parameters_;
   bool overwrites_inputs_ = false;
   bool prepares_ = false;
+  std::optional<void*> cuda_stream_;
   bool has_prepared_ = false;
   bool has_taken_outputs_ = false;
 };

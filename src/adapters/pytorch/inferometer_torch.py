@@ -99,6 +99,7 @@ class TorchDriver(Driver):
         self.device = open_device(request)
         if request.device == "cuda":
             self.wait = functools.partial(torch.cuda.synchronize, self.device)
+            self.cuda_stream = torch.cuda.current_stream(self.device).cuda_stream
 
     @classmethod
     def usable_devices(cls) -> Sequence[str]:

@@ -5,6 +5,8 @@
 
 #include "core/cpus.hpp"
 #include "core/errors.hpp"
+#include "runtime/cuda_device.hpp"
+#include "runtime/nvidia_libraries.hpp"
 #include "runtime/refusals.hpp"
 
 namespace inferometer::tvm {
@@ -34,6 +36,16 @@ std::optional<SharedLibrary> open_add_on(const SharedLibrary& runtime, std::stri
   std::error_code ignored;
   if (!fs::exists(path, ignored)) return std::nullopt;
   return SharedLibrary(path, SharedLibrary::Scope::global);
+}
+
+void prepare_device(const fs::path& library, const Device& device) {
+  if (device.kind != "cuda") return;
+  select_cuda_device(device);
+  load_nvidia_libraries(library.parent_path() / "../..", {"cudart"});
+}
+
+std::optional<void*> cuda_stream(dlpack::Device device) {
+  return device.type == dlpack::device_type("cuda") ? std::optional<void*>(nullptr) : std::nullopt;
 }
 
 std::string package_version(const fs::path& library) {

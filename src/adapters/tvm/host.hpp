@@ -23,6 +23,11 @@ Environment environment(const Request& request);
 SharedLibrary open_runtime(const fs::path& path);
 /// Opens libtvm_runtime_<name>.so if it is beside the runtime.
 std::optional<SharedLibrary> open_add_on(const SharedLibrary& runtime, std::string_view name);
+/// On CUDA, starts the device and loads the CUDA runtime that is installed beside TVM, which its back end needs.
+void prepare_device(const fs::path& library, const Device& device);
+/// Sessions share the default stream. With one each, Relax's pool could hand out memory that another's kernels still
+/// use.
+std::optional<void*> cuda_stream(dlpack::Device device);
 /// No call gives the version, so it is that of the wheel that holds the library, if any.
 std::string package_version(const fs::path& library);
 

@@ -40,6 +40,7 @@ Value device_attribute(const Api& api, dlpack::Device device, tvm::DeviceAttribu
 
 void open_device(const Api& api, dlpack::Device device, const Request& request, LoadLog& log) {
   const std::string& kind = request.device.kind;
+  tvm::prepare_device(request.library, request.device);
   if (!open_back_end(api, kind)) tvm::refuse_absent_back_end(request);
   if (device_attribute(api, device, tvm::exists).slot.integer == 0) tvm::refuse_absent_device(request);
   api.call_global("__tvm_set_device", {device.type, device.id});
@@ -50,6 +51,19 @@ void open_device(const Api& api, dlpack::Device device, const Request& request, 
                       "threads. Install a GPU's OpenCL driver to time a GPU.",
                       device_attribute(api, device, tvm::device_name).text()));
   }
+}
+
+Accelerator describe_accelerator(const Api& api, dlpack::Device device, const TvmGraph& graph) {
+  Accelerator accelerator;
+  accelerator.name = device_attribute(api, device, tvm::device_name).text();
+  accelerator.driver = device_attribute(api, device, tvm::driver_version).text();
+  const auto count_on = [&](std::int32_t type) {
+    return static_cast<int>(std::ranges::count(graph.calls, type, &TvmGraph::Call::device_type));
+  };
+  // A graph that names no devices runs whole on the first one.
+  accelerator.device_operators = count_on(graph.device_types.empty() ? 0 : device.type);
+  accelerator.cpu_operators = count_on(dlpack::cpu);
+  return accelerator;
 }
 
 }  // namespace inferometer::tvm_graph

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "adapters/tvm_graph/api.hpp"
+#include "models/tvm_graph_json.hpp"
 
 namespace inferometer::tvm_graph {
 
@@ -10,5 +11,7 @@ Value device_attribute(const Api& api, dlpack::Device device, tvm::DeviceAttribu
 
 /// Starts the device and makes it this thread's current one, or throws `unavailable`.
 void open_device(const Api& api, dlpack::Device device, const Request& request, LoadLog& log);
+/// The device is open.
+Accelerator describe_accelerator(const Api& api, dlpack::Device device, const TvmGraph& graph);
 
 }  // namespace inferometer::tvm_graph

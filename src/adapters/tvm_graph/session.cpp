@@ -63,6 +63,7 @@ class GraphSession : public RuntimeSession {
     const bool profiled = request.instruments.profile;
     const Value make_executor = profiled ? find_debug_executor_maker(api_) : find_executor_maker(api_);
     if (asynchronous()) log.time("device", [&] { open_device(api_, device_, request, log); });
+    if (asynchronous()) accelerator_ = describe_accelerator(api_, device_, model.graph);
     load_module(model, log);
     if (!request.cache.empty()) load_programs(request, model, log);
     log.time("graph", [&] { create_executor(make_executor, model, profiled); });
@@ -112,6 +113,7 @@ class GraphSession : public RuntimeSession {
   }
   void wait() override { api_.synchronize(device_); }
   bool asynchronous() const override { return device_.type != dlpack::cpu; }
+  std::optional<void*> cuda_stream() const override { return tvm::cuda_stream(device_); }
 
   void read_output(std::size_t index, Tensor& tensor) override {
     tensor.reset(entry_.outputs[index].dtype, entry_.outputs[index].shape);
@@ -124,8 +126,10 @@ class GraphSession : public RuntimeSession {
   }
 
   ReadBack read_back() const override {
-    return {
-        .version = tvm::package_version(api_.library().path()), .threads = pool_.read_back(), .cache_hit = cache_hit_};
+    return {.version = tvm::package_version(api_.library().path()),
+            .threads = pool_.read_back(),
+            .cache_hit = cache_hit_,
+            .accelerator = accelerator_};
   }
 
   void after_profiled_run() override { stepper_.value().end_run(); }
@@ -216,6 +220,7 @@ class GraphSession : public RuntimeSession {
   Api api_;
   dlpack::Device device_;
   Entry entry_;
+  Accelerator accelerator_;
   tvm::ThreadPool pool_;
   Value module_;
   Value executor_;

@@ -13,6 +13,7 @@ class RelaxRuntime : public Runtime {
   LibraryFacts probe(const fs::path& library) const override {
     const Api api(library);
     const auto finds = [&](const std::string& kind) {
+      tvm::prepare_device(library, {kind});
       return api.open_back_end(kind) && api.device_exists({*dlpack::device_type(kind)});
     };
     return {tvm::package_version(library), tvm::usable_devices(spec_, finds)};

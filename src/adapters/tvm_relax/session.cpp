@@ -133,6 +133,7 @@ class RelaxSession : public RuntimeSession {
     api_.call(synchronize_, {device_, default_stream});
   }
   bool asynchronous() const override { return device_.type != dlpack::cpu; }
+  std::optional<void*> cuda_stream() const override { return tvm::cuda_stream(device_); }
 
   void read_output(std::size_t index, Tensor& tensor) override {
     if (results_.empty()) flatten(*result_);
@@ -142,7 +143,11 @@ class RelaxSession : public RuntimeSession {
   }
 
   ReadBack read_back() const override {
-    return {.version = tvm::package_version(api_.library().path()), .threads = pool_.read_back()};
+    ReadBack facts{.version = tvm::package_version(api_.library().path()), .threads = pool_.read_back()};
+    if (const auto& kernels = function_.kernels) {
+      facts.accelerator = {.device_operators = kernels->on_first_device, .cpu_operators = kernels->on_host};
+    }
+    return facts;
   }
 
   void after_profiled_run() override { instrument_.value().end_run(); }
@@ -156,6 +161,7 @@ class RelaxSession : public RuntimeSession {
   };
 
   void open_device(const Request& request) {
+    tvm::prepare_device(request.library, request.device);
     if (!api_.open_back_end(request.device.kind)) tvm::refuse_absent_back_end(request);
     if (!api_.device_exists(device_)) tvm::refuse_absent_device(request);
     wait();  // makes the context, which would otherwise count towards a later phase

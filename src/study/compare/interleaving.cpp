@@ -250,8 +250,9 @@ void Interleaving::end_set() {
   for (ComparedSubject* subject : turn_order_) {
     ComparedSubject& each = *subject;
     each.attempt([&] {
+      // A GPU may be throttled or shared in any set.
+      if (sets_ == 0 || each.entry.subject.device != "cpu") each.resolved->read_status(*each.target);
       if (sets_ == 0) {
-        each.resolved->read_status(*each.target);
         const std::uint64_t peak_of_all_cases = each.entry.memory.peak_bytes;
         each.entry.memory = each.target->memory();
         each.entry.memory.peak_bytes = std::max(each.entry.memory.peak_bytes, peak_of_all_cases);

@@ -44,6 +44,7 @@ void add_runtime(View& view, const RuntimeRecord& runtime) {
   view.heading(runtime.installed ? std::string(trim(runtime.name + " " + runtime.version))
                                  : format("{0}: not installed (inferometer runtimes install {0})", runtime.name));
   if (runtime.installed) view.fact("library", runtime.library);
+  if (!runtime.cuda_library.empty()) view.fact("for cuda", runtime.cuda_library);
   view.fact("formats", join(runtime.formats));
   std::vector<std::string> absent = runtime.supported_devices;
   for (const std::string& device : runtime.devices) std::erase(absent, device);

@@ -94,6 +94,8 @@ void add_latency(View& view, const RunResult& result) {
               format("{}, {} of CPU time{}", latency.stddev_ms ? ", deviation " + format_ms(*latency.stddev_ms) : "",
                      format_ms(latency.mean_cpu_ms),
                      is_asynchronous ? "; launch returns after " + format_ms(latency.median_launch_ms) : ""));
+  if (const auto& ms = latency.median_device_ms)
+    view.figure("on GPU", format_ms(*ms), " median, between CUDA events around the launch");
 
   Table spread{.title = "Spread", .header = {"min"}, .rows = {{time_cell(latency.min_ms)}}};
   std::string line = "min " + format_ms_like(latency.min_ms, latency.median_ms);
@@ -152,7 +154,8 @@ void add_resources(View& view, const RunResult& result) {
   }
   const Memory& memory = result.memory;
   view.figure("memory", bytes(memory.peak_bytes),
-              format(" peak, {} steady; {} net of the runtime", bytes(memory.steady_bytes), bytes(memory.model_bytes)));
+              format(" peak, {} steady; {} net of the runtime{}", bytes(memory.steady_bytes), bytes(memory.model_bytes),
+                     memory.device_bytes ? format("; {} on the GPU", bytes(*memory.device_bytes)) : ""));
 }
 
 /// Says what the figures are of, and what their interval means.
@@ -212,6 +215,8 @@ std::string finding(const RunResult& result) {
   } else {
     parts.push_back(format_number(result.runs_per_s) + " runs/s");
   }
+  if (const std::string places = describe_device(result.subject); places != result.subject.device)
+    parts.push_back("on " + places);
   if (result.instances.size() > 1) parts.push_back(count_of(result.instances.size(), "instance"));
   if (result.latency.timed != Timed::compute) parts.emplace_back(describe_timed(result.latency.timed));
   return join(parts);

@@ -26,7 +26,8 @@ Table settings_table(const SubjectRecord& subject) {
 }
 
 std::string describe_placement(const Accelerator& accelerator) {
-  const auto& [name, driver, on_device, on_cpu] = accelerator;
+  const auto& on_device = accelerator.device_operators;
+  const auto& on_cpu = accelerator.cpu_operators;
   if (!on_cpu) return "the runtime does not say whether some operators ran on the CPU";
   if (*on_cpu == 0)
     return on_device ? format("{} on it, none on the CPU", count_of(*on_device, "operator")) : "no operator on the CPU";
@@ -34,14 +35,15 @@ std::string describe_placement(const Accelerator& accelerator) {
   return format("{} on it, {} on the CPU", count_of(*on_device, "operator"), *on_cpu);
 }
 
+}  // namespace
+
 std::string describe_accelerator(const Accelerator& accelerator) {
   std::vector<std::string> names;
   if (!accelerator.name.empty()) names.push_back(accelerator.name);
+  if (const auto& bytes = accelerator.memory_bytes) names.push_back(format_bytes(static_cast<double>(*bytes)));
   if (!accelerator.driver.empty()) names.push_back("driver " + accelerator.driver);
   return format("{}{}{}", join(names), names.empty() ? "" : "; ", describe_placement(accelerator));
 }
-
-}  // namespace
 
 std::string describe_device(const SubjectRecord& subject) {
   if (!subject.accelerator || subject.accelerator->cpu_operators == 0) return subject.device;

@@ -12,6 +12,7 @@ namespace inferometer {
 std::string name_subject(const SubjectRecord& subject);
 /// What follows the name of a runtime whose build lacks vector instructions. It is empty for any other.
 std::string describe_lack(const SubjectRecord& subject);
+std::string describe_accelerator(const Accelerator& accelerator);
 /// It names the CPU too, unless the runtime has shown that no operator ran there.
 std::string describe_device(const SubjectRecord& subject);
 /// "compute only" or "end to end"

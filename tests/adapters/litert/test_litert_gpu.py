@@ -35,7 +35,12 @@ def test_the_result_says_where_the_work_ran(model):
     record = result("run", model, *GPU, *QUICK, "--shape", "3x16", env=vulkan_environment())
     where = record["subject"]["accelerator"]
     assert where.pop("name").startswith("llvmpipe")
-    assert where == {"driver": LAVAPIPE_VERSION, "device_operators": len(network.LAYERS), "cpu_operators": 0}
+    assert where == {
+        "driver": LAVAPIPE_VERSION,
+        "device_operators": len(network.LAYERS),
+        "cpu_operators": 0,
+        "memory_bytes": None,
+    }
     assert not {"cpu_fallback", "copies_timed"} & notice_codes(record)
 
 

@@ -204,8 +204,9 @@ def test_the_result_says_where_the_work_ran(tmp_path):
     record = result("run", net.save(tmp_path / "two.param"), *GPU, *QUICK, env=vulkan_environment())
     where = record["subject"]["accelerator"]
     assert where.pop("name").startswith("llvmpipe")
-    assert where == {"driver": LAVAPIPE_VERSION, "device_operators": 2, "cpu_operators": 0}
+    assert where == {"driver": LAVAPIPE_VERSION, "device_operators": 2, "cpu_operators": 0, "memory_bytes": None}
     assert notice_codes(record) & {"copies_timed", "cpu_fallback"} == {"copies_timed"}
+    assert record["latency"]["timed"] == "end-to-end"
 
 
 def test_a_model_with_no_layer_on_the_gpu_is_refused(tmp_path):

@@ -55,8 +55,13 @@ def flush_denormals(folder, _model):
 
 
 def cpu_fallback(_folder, model):
-    """Its effect needs a GPU. On the CPU it is refused."""
+    """Its effect is tested in tests/cuda. On the CPU it is refused."""
     assert "--device cuda" in refusal("run", model, *QUICK, "--option", "cpu_fallback=on")
 
 
-OPTION_EFFECTS = {test.__name__: test for test in (optimization, spinning, flush_denormals, cpu_fallback)}
+def provider(_folder, model):
+    """Likewise."""
+    assert "--device cuda" in refusal("run", model, *QUICK, "--option", "provider=tensorrt")
+
+
+OPTION_EFFECTS = {test.__name__: test for test in (optimization, spinning, flush_denormals, cpu_fallback, provider)}

@@ -214,9 +214,3 @@ def test_a_build_that_is_too_old_is_refused(tmp_path):
     library = stand_in_library(tmp_path, '"1.9.0"')
     message = refusal("run", onnx_models.add_one(tmp_path / "m.onnx"), "--library", library)
     assert "expected ONNX Runtime 1.16 or later; found 1.9.0" in message
-
-
-def test_cuda_is_refused_on_a_build_without_it(tmp_path):
-    record = result("run", onnx_models.add_one(tmp_path / "m.onnx"), "--device", "cuda:0", code=2)
-    assert record["error"]["kind"] == "unavailable"
-    assert "CUDA build" in record["error"]["message"]

@@ -56,9 +56,10 @@ def test_an_npu_has_no_dynamic_quantisation(run):
 )
 def test_the_result_names_the_device_and_claims_no_counts(run, device, name, driver, copies):
     record = run(device)
-    expected = {"name": name, "driver": driver, "device_operators": None, "cpu_operators": None}
+    expected = {"name": name, "driver": driver, "device_operators": None, "cpu_operators": None, "memory_bytes": None}
     assert record["subject"]["accelerator"] == expected
     assert ("copies_timed" in notice_codes(record)) is copies
+    assert record["latency"]["timed"] == ("end-to-end" if copies else "compute")
 
 
 def test_a_model_that_runs_on_the_cpu_alone_is_refused(run):

@@ -34,7 +34,7 @@ def run(tmp_path):
 
 def test_it_reaches_the_result(run):
     where = run("'Card 1', '4.2', 7, 0")["subject"]["accelerator"]
-    assert where == {"name": "Card 1", "driver": "4.2", "device_operators": 7, "cpu_operators": 0}
+    assert where == {"name": "Card 1", "driver": "4.2", "device_operators": 7, "cpu_operators": 0, "memory_bytes": None}
 
 
 def test_what_is_left_out_is_null(run):

@@ -69,7 +69,7 @@ def test_absent_device_or_back_end(models, tmp_path):
     assert "inferometer.tvm_opencl" in refusal("run", models / "opencl_factory.so", *OPENCL, "--library", library)
 
 
-def test_kernels_that_stay_on_the_cpu_draw_a_notice(models):
+def test_a_model_whose_kernels_all_stay_on_the_cpu_is_refused(models):
     """The CPU's model, with one more node that copies its result to the device."""
     path = models / "rtvm" / "mod.json"
     graph = json.loads(path.read_text())
@@ -83,9 +83,8 @@ def test_kernels_that_stay_on_the_cpu_draw_a_notice(models):
     entries["device_index"][-1], entries["storage_id"][-1] = 4, max(entries["storage_id"]) + 1
     path.write_text(json.dumps(graph))
 
-    x = network.example_input()
-    outputs, record = infer(models, models / "rtvm", {"x": x}, *OPENCL)
-    np.testing.assert_allclose(*outputs.values(), network.evaluate(x), atol=1e-5)
+    record = result("run", models / "rtvm", *OPENCL, code=2)
+    assert "runs none of the model's operators on opencl:0" in record["error"]["message"]
     assert "3 of its 4 operators on the CPU" in str(record["notices"])
     assert "cpu_fallback" in notice_codes(record)
 
