@@ -53,9 +53,10 @@ class ProgramError(Exception):
 def call(program: str, *arguments: object) -> Record:
     command = [program, *map(str, arguments), "--quiet", "--json", "-"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
+    record: Record = json.loads(done.stdout or "{}")
     if done.returncode not in (0, 1, 4):
-        raise ProgramError(f"{shlex.join(command)}\n{done.stderr.strip()}")
-    record: Record = json.loads(done.stdout)
+        errors = [each["error"]["message"] for each in record.get("entries", ()) if each.get("error")]
+        raise ProgramError("\n".join([shlex.join(command), *(errors or [done.stderr.strip()])]))
     return record
 
 
@@ -109,7 +110,7 @@ def check(program: str, subject: Subject, device: str) -> tuple[list[str], Recor
     run, whole = (call(program, "run", *timing, "--timed", timed) for timed in ("compute", "end-to-end"))
     compute, events = run["latency"]["median_ms"], run["latency"].get("median_device_ms")
     own = subject.time_by_itself() if subject.time_by_itself else None
-    agreement = entry.get("agreement", {"verdict": "failed", "outputs": []})
+    agreement = entry["agreement"]
 
     faults = [] if agreement["verdict"] == "agree" else ["outputs"]
     if any(abs(compute - each) > SLACK_SHARE * each + SLACK_MS for each in (events, own) if each):
