@@ -35,7 +35,7 @@ struct Sums {
   std::uint64_t infinities = 0;  ///< Expected, and found.
   std::uint64_t not_finite = 0;
   Worst first_not_finite, absolute, relative;
-  double dot = 0, actual_squares = 0, expected_squares = 0;
+  double dot = 0, actual_squares = 0, expected_squares = 0, error_squares = 0;
   double bias = 0;
   std::uint64_t biased = 0;
 
@@ -47,6 +47,7 @@ struct Sums {
     dot += actual * expected;
     actual_squares += actual * actual;
     expected_squares += expected * expected;
+    error_squares += error * error;
     if (error > tolerance.atol + tolerance.rtol * size) ++mismatches;
     if (error > absolute.error) absolute = {error, index, actual, expected};
     if (size > 0 && error > relative.error * size) relative = {error / size, index, actual, expected};
@@ -159,6 +160,10 @@ void measure_difference(const Tensor& output, const std::optional<Quantization>&
   locate(sums.absolute, check.max_abs_error, check.max_abs_error_at);
   locate(sums.relative, check.max_rel_error, check.max_rel_error_at);
   check.cosine = sums.cosine();
+  // Against all zeros, any error counts as wholly wrong.
+  check.relative_error = sums.expected_squares > 0 ? std::sqrt(sums.error_squares / sums.expected_squares)
+                         : sums.error_squares > 0  ? 1
+                                                   : 0;
   check.mean_bias = sums.biased == 0 ? 0 : 100 * sums.bias / static_cast<double>(sums.biased);
 }
 

@@ -28,6 +28,7 @@ struct Job {
   fs::path save_outputs;
   double margin = 0.02;
   bool gate = false;
+  bool layers = false;
   std::optional<LatencyBound> bound;
   fs::path trace;
   bool stops_at_any_failed_check = false;  ///< As the vendors' tools do.
@@ -54,6 +55,8 @@ struct Job {
         variations);
     row({Group::comparing, "margin", "2%", "Differences within this count as equivalent"}, margin, parse_margin);
     row({Group::comparing, "gate", "", "Exit 0 if no subject is slower or differs, 1 if one is, 4 if unsure"}, gate);
+    row({Group::comparing, "layers", "", "Compare inner tensors too, and name the layer where the models part"},
+        layers);
     row({Group::capacity, "bound", "p99=50ms", "The latency that must hold"}, bound, parse_bound);
     row({Group::profiling, "trace", "PATH", "Write the operators' times as a trace that Perfetto opens",
          FileRole::trace},

@@ -34,19 +34,6 @@ constexpr std::uint8_t host_to_device_copy_param = 63;
 constexpr float default_tolerance = 1e-4F;
 constexpr std::size_t most_axes = 7;  // the runtime copies a shape into an array of this size, unchecked
 
-std::optional<DType> megengine_dtype(std::int8_t code) {
-  switch (code) {
-    case 0: return DType::float32;
-    case 1: return DType::uint8;
-    case 2: return DType::int8;
-    case 3: return DType::int16;
-    case 4: return DType::int32;
-    case 9: return DType::float16;
-    case 19: return DType::uint16;
-    default: return std::nullopt;
-  }
-}
-
 MgeUse use_at(Bytes stored) { return {stored.empty() ? 0 : ByteReader(stored).read<std::uint32_t>(), stored}; }
 
 class GraphReader {
@@ -169,6 +156,19 @@ class GraphReader {
 bool is_v1(Bytes bytes) { return has_magic(bytes, 0, "MGBC") || has_magic(bytes, 0, "MGBS"); }
 
 }  // namespace
+
+std::optional<DType> megengine_dtype(std::int8_t code) {
+  switch (code) {
+    case 0: return DType::float32;
+    case 1: return DType::uint8;
+    case 2: return DType::int8;
+    case 3: return DType::int16;
+    case 4: return DType::int32;
+    case 9: return DType::float16;
+    case 19: return DType::uint16;
+    default: return std::nullopt;
+  }
+}
 
 bool starts_mge_graph(Bytes bytes) { return is_v1(bytes) || has_magic(bytes, 8, "mgv2"); }
 

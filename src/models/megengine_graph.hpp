@@ -47,4 +47,7 @@ bool starts_mge_graph(Bytes bytes);
 /// Verifies the graph that starts at the reader's position, and moves past it.
 MgeGraph read_mge_graph(ByteReader& reader);
 
+/// Nothing for a quantised type, or another that we lack.
+std::optional<DType> megengine_dtype(std::int8_t code);
+
 }  // namespace inferometer

@@ -196,6 +196,15 @@ std::optional<DType> dtype_from_mindspore(int code) {
   }
 }
 
+std::map<std::string, Quantization> read_ms_quantizations(Bytes file) {
+  std::map<std::string, Quantization> found;
+  for (const FlatTable& tensor : FlatTable::root(file).tables(ms_graph_field::tensors)) {
+    if (TensorInfo info = describe_tensor(tensor, DType::int8); info.quantization)
+      found[info.name] = *info.quantization;
+  }
+  return found;
+}
+
 void name_mindspore_tensors(std::vector<TensorInfo>& tensors, std::string_view role) {
   std::set<std::string> taken;
   for (std::size_t i = 0; i < tensors.size(); ++i) {

@@ -35,6 +35,8 @@ struct Entry {
   std::string name;
   std::vector<TensorInfo> inputs;
   std::vector<TensorInfo> outputs;
+  /// Outputs whose type only the runtime can infer, which `outputs` leaves out, by their position among all.
+  std::map<std::size_t, std::string> untyped_outputs;
   ValueHints hints;
   SizeHints sizes;
   /// The inputs whose values decide how much work is done, each with the operator that they steer: "an If".

@@ -227,7 +227,7 @@ class ModelReader {
   }
 
   OnnxNode read_node(Bytes message, int depth) {
-    OnnxNode node;
+    OnnxNode node{.is_nested = depth != 0};
     std::string_view domain;
     std::optional<OnnxConstant> constant;
     for_each_field(message, [&](const ProtoField& field) {
@@ -312,6 +312,11 @@ Model read_onnx_model(const ModelSource& source) {
 }
 
 }  // namespace
+
+OnnxGraph read_onnx_graph(const fs::path& path, const MappedFile& file) {
+  const Parts none;
+  return ModelReader({path, file.bytes(), none, &file}).graph;
+}
 
 extern const Format onnx_format{
     .name = "onnx", .recognise = recognise_onnx, .read = read_onnx_model, .keeps_order = true, .holds_decoders = true};

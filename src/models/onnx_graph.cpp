@@ -188,8 +188,10 @@ Model describe_onnx_graph(const OnnxGraph& graph) {
   std::vector<TensorInfo> containers;
   for (const OnnxValue& output : graph.outputs) {
     // An output with no type is left for the runtime to describe.
-    if (!seen.insert(output.name).second || output.element_type == 0) continue;
-    if (output.kind == "tensor") {
+    if (!seen.insert(output.name).second) continue;
+    if (output.element_type == 0) {
+      entry.untyped_outputs[seen.size() - 1] = output.name;
+    } else if (output.kind == "tensor") {
       entry.outputs.push_back(describe_tensor(graph, sources, output));
     } else {
       containers.push_back(describe_tensor(graph, {}, {.name = output.name, .element_type = output.element_type}));

@@ -48,6 +48,7 @@ struct OnnxNode {
   std::vector<std::string_view> outputs;
   std::map<std::string_view, std::int64_t> integers;  ///< The attributes that are one integer.
   std::vector<OnnxBody> bodies;
+  bool is_nested = false;  ///< It is in a body of the next node that is not.
 
   /// Empty where an optional one is left out.
   std::string_view input(std::size_t index) const { return index < inputs.size() ? inputs[index] : ""; }
@@ -75,6 +76,9 @@ struct OnnxGraph {
   /// Empty unless the value is a small constant.
   std::span<const double> values_of(std::string_view name) const;
 };
+
+/// Of an .onnx file, which must outlive the graph.
+OnnxGraph read_onnx_graph(const fs::path& path, const MappedFile& file);
 
 /// A constant whose elements are stored as little-endian bytes.
 OnnxConstant onnx_constant(std::int64_t element_type, Shape shape, Bytes data);

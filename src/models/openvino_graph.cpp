@@ -122,6 +122,19 @@ std::int64_t ir_number(const XmlElement& element, std::string_view attribute) {
   return *number;
 }
 
+std::vector<std::string> split_ir_names(std::string_view list) {
+  std::vector<std::string> names;
+  for (const std::string& part : split(list, ',')) {
+    if (!names.empty() && names.back().ends_with('\\')) {
+      names.back().back() = ',';
+      names.back() += part;
+    } else if (!part.empty()) {
+      names.push_back(part);
+    }
+  }
+  return names;
+}
+
 std::optional<Shape> parse_ir_shape(std::string_view text) {
   text = trim(text);
   if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);

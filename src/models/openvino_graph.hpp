@@ -38,6 +38,8 @@ std::string ir_layer_label(const XmlElement& layer);
 /// An attribute that must be a whole number, and not negative.
 std::int64_t ir_number(const XmlElement& element, std::string_view attribute);
 
+/// A list of tensor names, in which a comma within a name has a backslash before it.
+std::vector<std::string> split_ir_names(std::string_view list);
 /// A `shape` attribute, such as "1,?,1..8". Nothing if the rank is open.
 std::optional<Shape> parse_ir_shape(std::string_view text);
 Shape ir_port_shape(const XmlElement& port);

@@ -70,20 +70,6 @@ void check_weights(const fs::path& path, Bytes weights, std::uint64_t needed, Mo
   }
 }
 
-/// A list of tensor names, in which a comma within a name has a backslash before it.
-std::vector<std::string> split_names(std::string_view list) {
-  std::vector<std::string> names;
-  for (const std::string& part : split(list, ',')) {
-    if (!names.empty() && names.back().ends_with('\\')) {
-      names.back().back() = ',';
-      names.back() += part;
-    } else if (!part.empty()) {
-      names.push_back(part);
-    }
-  }
-  return names;
-}
-
 /// Gives each tensor of one side the best name that no earlier one has.
 class Namer {
  public:
@@ -91,7 +77,7 @@ class Namer {
 
   /// A tensor may have several names. The one that its layer has too is the one from the original model.
   std::string choose(std::string_view list, const XmlElement& layer) {
-    std::vector<std::string> names = split_names(list);
+    std::vector<std::string> names = split_ir_names(list);
     std::ranges::stable_partition(names, [own = layer.attribute("name")](const auto& name) { return name == own; });
     names.emplace_back(layer.attribute("name"));
     names.push_back(format("{}{}", role_, taken_.size()));

@@ -75,4 +75,23 @@ std::vector<TvmWeight> read_tvm_params(Bytes bytes) {
   return stream.tensors(names);
 }
 
+void write_tvm_params(std::span<const TvmWeight> weights, const std::function<void(Bytes)>& write) {
+  std::string header;
+  const auto put = [&](const auto&... values) { (header.append(as_text(std::as_bytes(std::span(&values, 1)))), ...); };
+  constexpr std::uint64_t reserved = 0;
+  put(params_magic, reserved, std::uint64_t{weights.size()});
+  for (const TvmWeight& weight : weights) {
+    put(std::uint64_t{weight.name.size()});
+    header += weight.name;
+  }
+  put(std::uint64_t{weights.size()});
+  for (const TvmWeight& weight : weights) {
+    put(tensor_magic, reserved, dlpack::Device{}, static_cast<std::uint32_t>(weight.shape.size()), weight.type);
+    for (const std::int64_t size : weight.shape) put(size);
+    put(std::uint64_t{weight.data.size()});
+    write(as_bytes(std::exchange(header, {})));
+    write(weight.data);
+  }
+}
+
 }  // namespace inferometer

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -35,5 +36,7 @@ class TvmStream : public ByteReader {
 bool is_tvm_params(Bytes bytes);
 /// The weights of a .params file. TVM itself accepts one that ends inside its last tensor.
 std::vector<TvmWeight> read_tvm_params(Bytes bytes);
+/// Gives the pieces of such a file in order.
+void write_tvm_params(std::span<const TvmWeight> weights, const std::function<void(Bytes)>& write);
 
 }  // namespace inferometer

@@ -13,6 +13,7 @@
 #include "inferometer/records/accelerator.hpp"
 #include "models/model.hpp"
 #include "runtime/graph_call.hpp"
+#include "runtime/layer_tap.hpp"
 #include "runtime/load_log.hpp"
 
 // The seam between the product and the vendors. An adapter translates calls. It never prints, generates data or
@@ -92,6 +93,7 @@ struct GenerationSize {
 struct Instruments {
   bool profile = false;
   std::map<std::string, fs::path> dumps;  ///< Files in the vendor's own formats, of kinds that the spec declares.
+  std::optional<LayerRequest> layers;
 };
 
 /// A subject that has been checked against the RuntimeSpec, with every default filled in.
@@ -147,6 +149,9 @@ class RuntimeSession {
   /// Only the `wanted` outputs are read. `after_profiled_run` then follows several runs, and `end_profile` has an item
   /// for each, of which some are empty if the profiler cannot tell them apart.
   virtual std::unique_ptr<GraphCall> open_call(std::span<const std::size_t> /*wanted*/) { return nullptr; }
+  /// Whether it can serve `instruments.layers` itself, which it need not for a format that `can_rewrite`.
+  virtual bool shows_layers() const { return false; }
+  virtual LayerTap* layer_tap() { return nullptr; }
   /// If there are any, the model is loaded again with a Description.
   virtual Unknowns unknowns() const { return {}; }
 

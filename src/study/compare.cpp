@@ -9,6 +9,7 @@
 #include "study/compare/token_pass.hpp"
 #include "study/compare/turn_plan.hpp"
 #include "study/compare/verdicts.hpp"
+#include "study/layers/layer_study.hpp"
 #include "study/subject_notices.hpp"
 #include "study/trial_run.hpp"
 
@@ -91,6 +92,7 @@ std::vector<Group> compare_outputs(std::vector<ComparedSubject>& subjects, const
   for (ComparedSubject& each : subjects) {
     context.progress("loading " + each.entry.subject.label);
     each.attempt([&] { each.start(); });
+    if (job.layers && each.is_alive()) require_layers(each);
     by_baseline[each.entry.baseline].push_back(&each);
   }
   std::vector<Group> groups;
@@ -161,6 +163,9 @@ CompareResult compare(const Job& job, const StudyContext& context) {
       if (subject->is_alive()) give_verdicts(*subject, group, timing, job);
     }
   }
+  for (Group& group : groups) {
+    if (job.layers) compare_layers(group, context);
+  }
   if (job.gate) result.gate = Gate::pass;
   for (const ComparedSubject& each : subjects) {
     if (job.gate)
@@ -184,7 +189,8 @@ extern const Command compare_command{
         "  inferometer compare old.onnx new.onnx --gate\n"
         "  inferometer compare model.onnx model.onnx@runtime=openvino@threads=2\n"
         "  inferometer compare model.tflite --vary threads=1,2 --vary xnnpack=on,off\n"
-        "  inferometer compare f32.tflite int8.tflite --cases images.npy --require 'top1_agreement>=0.99'\n",
+        "  inferometer compare f32.tflite int8.tflite --cases images.npy --require 'top1_agreement>=0.99'\n"
+        "  inferometer compare f32.onnx int8.onnx --cases sentences.npz --layers\n",
     .check =
         [](const Job& job) {
           if (job.subjects.size() < 2)

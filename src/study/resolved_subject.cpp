@@ -107,6 +107,16 @@ std::unique_ptr<Target> ResolvedSubject::start_aside() {
   return start(std::move(subject), 0);
 }
 
+std::unique_ptr<Target> ResolvedSubject::start_for_layers(LayerRequest request) {
+  LoadOrder order{
+      .subject = settings_.subject, .cpus = {cpus_}, .carries = settings_.carries, .description = description_};
+  order.subject.cache.clear();
+  order.instruments.layers = std::move(request);
+  auto target = context_->testbed.start_target(worker_, record_.runtime.name, 0);
+  target->load(order);
+  return target;
+}
+
 std::unique_ptr<Target> ResolvedSubject::start(Subject subject, std::size_t padding) {
   if (cpus_wanted_ != 0) use_cpus(context_->testbed.idlest_cpus(cpus_wanted_));
   auto cpus = shares_cpus_ ? std::vector(settings_.instances, cpus_)

@@ -31,6 +31,8 @@ class ResolvedSubject {
   std::unique_ptr<Target> start(std::size_t padding = 0);
   /// Like `start`, but the target neither reads nor fills the --cache.
   std::unique_ptr<Target> start_aside();
+  /// Like `start_aside`, for a target that shows its layers. Its signature is still that of the plain model.
+  std::unique_ptr<Target> start_for_layers(LayerRequest request);
   /// Later targets drop these files from the page cache, and the model's and the cache's files too.
   void start_cold(std::vector<fs::path> runtime_files) { cold_files_ = std::move(runtime_files); }
   /// These functions need a target to have started.

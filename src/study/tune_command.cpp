@@ -75,7 +75,7 @@ extern const Command tune_command{
     .groups = {OptionGroup::subject, OptionGroup::data, OptionGroup::checking, OptionGroup::comparing,
                OptionGroup::machine, OptionGroup::general},
     .fields = {&default_job().timing.time, &default_job().timing.timed, &default_job().timing.pause},
-    .except = {&default_job().data.expect, &default_job().gate},
+    .except = {&default_job().data.expect, &default_job().gate, &default_job().layers},
     .examples =
         "  inferometer tune model.onnx\n"
         "  inferometer tune model.onnx model.tflite --threads 1 --input photo.jpg --time 60s\n",

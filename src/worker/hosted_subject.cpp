@@ -58,6 +58,7 @@ HostedSubject::HostedSubject(const LoadOrder& order)
   resolved.request.instruments = order.instruments;
   resolved.request.description = order.description;
   resolved.request.generates = order.generation.has_value();
+  if (order.instruments.layers && can_rewrite(resolved.request.model)) copy_.emplace(resolved.request);
   resolved.request.model.cases.clear();  // the parent feeds them
   // Only now, since validating has read the model. A small model's share would be lost in the runtime's.
   if (order.uncache) {
@@ -83,7 +84,8 @@ Signature HostedSubject::signature() {
           session.entries(),
           unknowns,
           model().keeps_state() || session.keeps_state(),
-          std::move(cuda)};
+          std::move(cuda),
+          can_rewrite(model().request().model) || session.shows_layers()};
 }
 
 void HostedSubject::hold(const HoldOptions& options, const std::function<std::vector<CaseInputs>()>& receive) {
@@ -152,9 +154,20 @@ ModelWorkload& HostedSubject::workload_with_outputs() {
 }
 
 std::vector<Tensor> HostedSubject::read_outputs() {
-  std::vector<Tensor> outputs(signature().outputs.size());
-  for (std::size_t i = 0; i < outputs.size(); ++i) workload_with_outputs().read_output(i, outputs[i]);
+  const std::vector<TensorInfo> infos = signature().outputs;
+  std::vector<Tensor> outputs;
+  for (std::size_t i = 0; i < infos.size(); ++i) {
+    if (!copy_ || !copy_->has_added(infos[i].name)) workload_with_outputs().read_output(i, outputs.emplace_back());
+  }
   return outputs;
+}
+
+LayerTap& HostedSubject::layer_tap() {
+  if (!copy_) return *model().session().layer_tap();
+  std::size_t elements = 0;
+  for (const Tensor& input : cases_.at(0)) elements += input.size();
+  copy_->attach(model().session(), elements);
+  return *copy_;
 }
 
 std::vector<OutputFacts> HostedSubject::list_outputs() {

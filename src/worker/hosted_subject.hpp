@@ -4,6 +4,7 @@
 
 #include "measure/memory.hpp"
 #include "measure/thread_team.hpp"
+#include "worker/exposed_copy.hpp"
 #include "worker/instance.hpp"
 
 namespace inferometer {
@@ -22,6 +23,7 @@ class HostedSubject {
   Generation& generation() { return instances_[0]->generation(); }
   std::vector<Tensor> read_outputs();
   std::vector<OutputFacts> list_outputs();
+  LayerTap& layer_tap();
   std::vector<ProfiledRun> end_profile() { return model().session().end_profile(); }
   Status status();
   std::vector<Notice> notices() const { return instances_[0]->notices(); }
@@ -42,6 +44,7 @@ class HostedSubject {
   double still_cached_ = 0;
   std::set<fs::path> own_files_;
   std::optional<MemoryMeter> memory_;
+  std::optional<ExposedCopy> copy_;
   std::vector<CaseInputs> cases_;
   std::vector<std::unique_ptr<Instance>> instances_;
 };

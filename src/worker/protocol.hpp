@@ -27,6 +27,8 @@ enum class Call : std::uint8_t {
   serve,         ///< Arrivals -> a Block for each instance
   read_outputs,  ///< -> tensors
   list_outputs,  ///< -> OutputFacts
+  list_layers,   ///< -> Layers
+  read_layer,    ///< name -> optional tensor
   signature,     ///< -> Signature
   plan,          ///< GenerationSize -> true
   next_logits,   ///< optional token -> Logits
@@ -70,6 +72,7 @@ struct Signature {
   Unknowns unknowns;
   bool keeps_state = false;
   std::optional<CudaFacts> cuda;
+  bool shows_layers = false;
 };
 
 struct OutputFacts {

@@ -52,6 +52,8 @@ class Server {
       case Call::serve: return reply(subject_->serve(decode<Arrivals>(channel_)));
       case Call::read_outputs: return hand_over(subject_->read_outputs());
       case Call::list_outputs: return reply(subject_->list_outputs());
+      case Call::list_layers: return reply(subject_->layer_tap().list_layers());
+      case Call::read_layer: return reply(subject_->layer_tap().read_layer(decode<std::string>(channel_)));
       case Call::plan: subject_->plan_generation(decode<GenerationSize>(channel_)); return reply(true);
       case Call::next_logits:
         return reply(subject_->generation().next_logits(decode<std::optional<std::int64_t>>(channel_)));

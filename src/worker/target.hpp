@@ -29,6 +29,9 @@ class Target {
   virtual std::vector<Block> serve(const Arrivals& arrivals) = 0;
   virtual std::vector<Tensor> read_outputs() = 0;
   virtual std::vector<OutputFacts> list_outputs() = 0;
+  /// These two serve the `instruments.layers` of the load, and do what a LayerTap does.
+  virtual std::vector<Layer> list_layers() = 0;
+  virtual std::optional<Tensor> read_layer(const std::string& name) = 0;
   /// These four are for a subject that generates, and do what the Generation and its Decoder do.
   virtual void plan_generation(const GenerationSize& size) = 0;
   virtual Logits next_logits(std::optional<std::int64_t> token) = 0;

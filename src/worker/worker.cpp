@@ -167,6 +167,14 @@ std::vector<OutputFacts> Worker::list_outputs() {
   return call<std::vector<OutputFacts>>(Call::list_outputs, "reading the outputs", 0s);
 }
 
+std::vector<Layer> Worker::list_layers() {
+  return call<std::vector<Layer>>(Call::list_layers, "listing the layers", 0s);
+}
+
+std::optional<Tensor> Worker::read_layer(const std::string& name) {
+  return call<std::optional<Tensor>>(Call::read_layer, "reading a layer", 0s, name);
+}
+
 void Worker::plan_generation(const GenerationSize& size) {
   call<bool>(Call::plan, "making room for its cache", others_turns(), size);
 }

@@ -32,6 +32,8 @@ class Worker final : public Target {
   std::vector<Block> serve(const Arrivals& arrivals) override;
   std::vector<Tensor> read_outputs() override;
   std::vector<OutputFacts> list_outputs() override;
+  std::vector<Layer> list_layers() override;
+  std::optional<Tensor> read_layer(const std::string& name) override;
   void plan_generation(const GenerationSize& size) override;
   Logits next_logits(std::optional<std::int64_t> token) override;
   std::vector<std::int64_t> tokenize(const std::string& text) override;

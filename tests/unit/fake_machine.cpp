@@ -103,6 +103,8 @@ class FakeTarget final : public Target {
     output.values<float>()[0] = output_;
     return {output};
   }
+  std::vector<Layer> list_layers() override { return {}; }
+  std::optional<Tensor> read_layer(const std::string& /*name*/) override { return std::nullopt; }
   std::vector<OutputFacts> list_outputs() override { return {{output_info_}}; }
   std::vector<ProfiledRun> end_profile() override { return {}; }
   Health health() override { return {allocated_bytes_, script_.meets_denormals}; }

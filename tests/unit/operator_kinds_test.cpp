@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "adapters/tvm/kernels.hpp"
+#include "models/tvm_kernels.hpp"
 #include "study/profile/kinds.hpp"
 
 namespace inferometer {
@@ -23,10 +23,10 @@ TEST_CASE("the runtimes' names for an operator are of one kind") {
 }
 
 TEST_CASE("a TVM kernel's type is its name without prefix and numbers") {
-  CHECK(tvm::kernel_type("tvmgen_default_fused_nn_conv2d_add_1") == "nn_conv2d_add");
-  CHECK(tvm::kernel_type("tvmgen_default_fused_add_multiply_3f0a9c51b2e7d864__2") == "add_multiply");
-  CHECK(tvm::kernel_type("fused_matmul1_add2") == "matmul_add");
-  CHECK(tvm::kernel_type("relu12") == "relu");
+  CHECK(tvm_kernel_type("tvmgen_default_fused_nn_conv2d_add_1") == "nn_conv2d_add");
+  CHECK(tvm_kernel_type("tvmgen_default_fused_add_multiply_3f0a9c51b2e7d864__2") == "add_multiply");
+  CHECK(tvm_kernel_type("fused_matmul1_add2") == "matmul_add");
+  CHECK(tvm_kernel_type("relu12") == "relu");
 }
 
 }  // namespace

@@ -52,6 +52,7 @@ struct OutputCheck {
   FieldsBelow<Presence::never> unsaved;
   std::uint64_t nans = 0;     ///< Those that were expected, and found.
   std::uint64_t numbers = 0;  ///< The elements that are not NaN or infinite on both sides.
+  double relative_error = 0;  ///< The norm of the error over that of the expected values.
 };
 
 struct CaseCheck {

@@ -78,6 +78,36 @@ struct PhaseRatio {
   Speed speed = Speed::inconclusive;
 };
 
+/// One of the baseline's inner tensors, against the subject's. Each figure is that of its worst case, and is empty for
+/// another shape, or for NaN or infinity on one side.
+struct LayerRecord {
+  std::string name;
+  std::string operator_;
+  std::optional<double> cosine;
+  std::optional<double> max_abs_error;
+  bool passed = true;
+  std::optional<double> relative_error;  ///< The norm of the error over that of the baseline's values.
+  bool vanishes = false;                 ///< It is out of tolerance, but the layers after it show nothing of that.
+  std::string counterpart;               ///< The subject's name for it.
+  std::string matched_by;                ///< "name", "value" or "order", with any change of layout.
+  std::vector<std::string> after;        ///< The operators that lead to it and have no counterpart, the nearest last.
+
+  /// Such as "Conv+Relu".
+  std::string operators() const {
+    std::string text;
+    for (const std::string& each : after) text += each + '+';
+    return text + operator_;
+  }
+};
+
+struct LayerSummary {
+  std::uint64_t unpaired = 0;      ///< Of the baseline's layers.
+  std::uint64_t own_unpaired = 0;  ///< Of the subject's.
+  std::vector<std::string>
+      fused;           ///< Layers that differ only while the runtime fuses them. The last is the first divergent.
+  NullableText doubt;  ///< Why no layer is named, though the models may part.
+};
+
 struct CompareEntry {
   SubjectRecord subject;
   std::size_t baseline = 0;  ///< An index into the entries. A baseline has its own.
@@ -104,6 +134,10 @@ struct CompareEntry {
   LoadRecord load;
   std::optional<std::uint64_t> could_miss_one_in;  ///< A slow run that is rarer than this may not have come.
   std::vector<CaseRatio> cases;
+  std::vector<LayerRecord> layers;  ///< With --layers, the paired ones in the baseline's order.
+  NullableText first_divergent;
+  NullableText largest_jump;
+  std::optional<LayerSummary> layer_summary;
 
   FieldsBelow<Presence::if_present> of_language_models;
   std::optional<GenerationRecord> generation;

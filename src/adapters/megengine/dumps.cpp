@@ -8,7 +8,9 @@ namespace inferometer::megengine {
 Dumps::Dumps(const Api& api, const Request& request) : api_(api), request_(request) {
   const auto& dumps = request.instruments.dumps;
   const bool profiles = request.instruments.profile || dumps.contains("profile");
-  const bool watches_operators = profiles || dumps.contains("io_text") || dumps.contains("io_binary");
+  const bool watches_operators =
+      profiles || dumps.contains("io_text") || dumps.contains("io_binary") || request.instruments.layers;
+  if (request.instruments.layers) layers_.emplace(*request.instruments.layers);
   // With record=1, a profiled session spins for ever as it ends.
   if (watches_operators && request.option("record") != "0") {
     fail(ErrorKind::usage, "MegEngine cannot see the operators of a recorded graph. Leave out the option record");
@@ -29,6 +31,7 @@ Dumps::Dumps(const Api& api, const Request& request) : api_(api), request_(reque
 void Dumps::attach(NetworkHandle network) {
   if (const char* file = path("profile")) api_.check(api_.enable_profile(network, file), "start its profiler");
   if (const char* folder = path("io_binary")) api_.check(api_.enable_binary_dump(network, folder), "dump its tensors");
+  if (layers_) api_.check(api_.enable_binary_dump(network, layers_->start_again().c_str()), "dump its tensors");
   if (const char* folder = path("io_text")) {
     // The runtime empties the file that it is given.
     api_.check(api_.enable_text_dump(network, format("{}/{}", folder, networks_).c_str()), "dump its tensors");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "adapters/megengine/api.hpp"
+#include "adapters/megengine/layer_files.hpp"
 #include "runtime/runtime.hpp"
 
 namespace inferometer::megengine {
@@ -21,6 +22,7 @@ class Dumps {
   /// For each network, once it is loaded.
   void attach(NetworkHandle network);
   void after_first_run(NetworkHandle network) const;
+  LayerTap* layers() { return layers_ ? &*layers_ : nullptr; }
 
  private:
   /// Null if it is not asked for.
@@ -28,6 +30,7 @@ class Dumps {
 
   const Api& api_;
   const Request& request_;
+  std::optional<LayerFiles> layers_;
   int networks_ = 0;
 };
 

@@ -45,6 +45,8 @@ class LiteSession final : public RuntimeSession {
   std::vector<TensorInfo> inputs() const override { return inputs_; }
   std::vector<TensorInfo> outputs() const override { return outputs_; }
   std::vector<std::string> entries() const override { return {"main"}; }
+  bool shows_layers() const override { return true; }
+  LayerTap* layer_tap() override { return dumps_.layers(); }
 
   // Otherwise a resize loads the graph again, which a recording, constant shapes and transformed weights all need.
   void expect_changing_shapes() override {

@@ -27,8 +27,9 @@ std::string_view layout_name(std::int64_t code) {
 
 }  // namespace
 
-NodeWatch::NodeWatch(const Api& api, const Instruments& instruments) : api_(api), instruments_(instruments) {
-  if (!instruments.profile && instruments.dumps.empty()) return;
+NodeWatch::NodeWatch(const Api& api, const Request& request) : api_(api), instruments_(request.instruments) {
+  if (instruments_.layers) layers_.emplace(api, request);
+  if (!instruments_.profile && instruments_.dumps.empty() && !layers_) return;
   before_ = [this](const Tensors& inputs, const Tensors& /*outputs*/, const NodeFacts& node) {
     const std::lock_guard lock(mutex_);
     dump("input", inputs, node);
@@ -36,10 +37,11 @@ NodeWatch::NodeWatch(const Api& api, const Instruments& instruments) : api_(api)
     start = Clock::now();
     return true;
   };
-  after_ = [this](const Tensors& /*inputs*/, const Tensors& outputs, const NodeFacts& node) {
+  after_ = [this](const Tensors& inputs, const Tensors& outputs, const NodeFacts& node) {
     const auto end = Clock::now();
     const std::lock_guard lock(mutex_);
     dump("output", outputs, node);
+    if (layers_) layers_->add_node(inputs, outputs, node);
     if (!instruments_.profile) return true;
     const Clock::time_point start = starts_[std::this_thread::get_id()];
     const auto on_device = std::chrono::round<Nanoseconds>(std::chrono::duration<double, std::milli>(node.device_ms));

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <thread>
 
-#include "adapters/mindspore_lite/api.hpp"
+#include "adapters/mindspore_lite/layer_watch.hpp"
 #include "runtime/runtime.hpp"
 
 namespace inferometer::mindspore {
@@ -13,14 +13,17 @@ namespace inferometer::mindspore {
 /// the existing folders of the dumps "operator_inputs" and "operator_outputs" with raw tensors, named as by the vendor.
 class NodeWatch {
  public:
-  NodeWatch(const Api& api, const Instruments& instruments);
+  NodeWatch(const Api& api, const Request& request);
   NodeWatch(const NodeWatch&) = delete;
   NodeWatch& operator=(const NodeWatch&) = delete;
 
   const NodeCallback& before() const { return before_; }
   const NodeCallback& after() const { return after_; }
 
+  LayerTap* layers() { return layers_ ? &*layers_ : nullptr; }
+
   void begin_run() {
+    if (layers_) layers_->begin_run();
     if (!instruments_.profile) return;
     calls_.clear();
     run_start_ = Clock::now();
@@ -45,6 +48,7 @@ class NodeWatch {
   std::mutex mutex_;  ///< For the rest: nodes may run on several threads.
   std::map<std::thread::id, Clock::time_point> starts_;
   std::vector<OperatorTime> calls_;
+  std::optional<LayerWatch> layers_;
   std::exception_ptr failure_;
 };
 

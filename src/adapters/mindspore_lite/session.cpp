@@ -22,7 +22,7 @@ class LiteSession final : public RuntimeSession {
         own_inputs_(api_.inputs(&model_)),
         inputs_(describe_all(own_inputs_, "input")),
         outputs_(describe_all(api_.outputs(&model_), "output")),
-        watch_(api_, request.instruments) {
+        watch_(api_, request) {
     for (TensorInfo& output : outputs_) {
       // Before a run, an output that is not yet inferred has one of these shapes, whatever its rank.
       if (output.shape.empty() || output.shape == Shape{open_size}) {
@@ -39,6 +39,8 @@ class LiteSession final : public RuntimeSession {
   std::vector<TensorInfo> inputs() const override { return inputs_; }
   std::vector<TensorInfo> outputs() const override { return outputs_; }
   std::vector<std::string> entries() const override { return {"main"}; }
+  bool shows_layers() const override { return true; }
+  LayerTap* layer_tap() override { return watch_.layers(); }
 
   void prepare(std::span<const Shape> shapes) override {
     results_.clear();

@@ -35,7 +35,7 @@ class OpenVinoSession final : public RuntimeSession {
                                            request.model.file().c_str(), weights_path(request.model));
                         })),
         input_types_(match_ports(entry_.inputs, "input", api_.input_count, api_.input_port)),
-        output_types_(match_ports(entry_.outputs, "output", api_.output_count, api_.output_port)) {
+        output_types_(match_ports(describe_untyped_outputs(), "output", api_.output_count, api_.output_port)) {
     if (request.generates && request.is_on("reshape")) {
       fail(ErrorKind::usage, "option reshape=on: a language model's shapes change with every token. Leave it out");
     }
@@ -170,6 +170,21 @@ class OpenVinoSession final : public RuntimeSession {
     return request_.device.is_cpu() && !memory.empty() && !entry_.keeps_state;
   }
 
+  /// Adds to the entry the outputs whose type the file leaves out, and returns them all.
+  const std::vector<TensorInfo>& describe_untyped_outputs() {
+    for (const auto& [position, name] : entry_.untyped_outputs) {
+      const auto port = api_.make("describe the model", api_.port_free, api_.output_port, graph_.get(), position);
+      ElementType type{};
+      api_.check(api_.port_type(port.get(), &type), "describe the model");
+      const auto dtype = dtype_of(type);
+      if (!dtype) fail(ErrorKind::file, "output '{}' has no element type. Declare it in the model", name);
+      const auto place = entry_.outputs.begin() +
+                         std::min<std::ptrdiff_t>(static_cast<std::ptrdiff_t>(position), std::ssize(entry_.outputs));
+      entry_.outputs.insert(place, {.name = name, .dtype = *dtype, .rank_known = false});
+    }
+    return entry_.outputs;
+  }
+
   /// The element type of each port, which must be the file's.
   std::vector<ElementType> match_ports(const std::vector<TensorInfo>& declared, std::string_view role,
                                        decltype(Api::input_count) get_count, decltype(Api::input_port) get_port) const {
@@ -260,7 +275,7 @@ class OpenVinoSession final : public RuntimeSession {
 
   const Request& request_;
   LoadLog& log_;
-  const Entry& entry_;
+  Entry entry_;
   const bool flush_denormals_ = request_.is_on("flush_denormals");
   const Api api_;
   const Owned<Core> core_;

@@ -70,6 +70,17 @@ class Request:
 
 
 @dataclass(frozen=True)
+class Layer:
+    """A tensor inside the model, for `compare --layers`."""
+
+    name: str
+    operator: str
+    sources: Sequence[int]
+    """The positions of the nearest layers that it is computed from."""
+    elements: int
+
+
+@dataclass(frozen=True)
 class Accelerator:
     """A device other than the CPU, and how the model is shared between the two. None means unknown."""
 

@@ -90,6 +90,8 @@ class Host:
         )
         self._is_described = fields["is_described"]
         self.driver = driver(self._request)
+        if "layers" in fields:
+            self._layers = self.driver.watch_layers(fields["layers"].get("wanted"))  # type: ignore[attr-defined]
         self._inputs = list(self.driver.inputs or ())
         self._shapes: list[Shape] = []
         self._outputs: list[Array] = []
@@ -113,6 +115,7 @@ class Host:
                 "channels_first": driver.channels_first,
                 "overwrites_inputs": driver.overwrites_inputs,
                 "cuda_stream": driver.cuda_stream,
+                "shows_layers": hasattr(driver, "watch_layers"),
                 "prepares": type(driver).prepare is not Driver.prepare,
             }
         )
@@ -140,6 +143,14 @@ class Host:
         outputs, infos = self.driver.read_outputs(returned), self.driver.outputs
         named = name_outputs(outputs, self._request.device)
         self._outputs = list(named.values()) if infos is None else in_order_of(infos, named, goes_by_position(outputs))
+
+    def list_layers(self) -> bytes:
+        return _encode(self._layers.layers)
+
+    def take_layer(self, name: str) -> bool:
+        """Makes the layer the only output, if the last run kept it."""
+        self._outputs = list(name_outputs(self._layers.kept.get(name), self._request.device).values())
+        return bool(self._outputs)
 
     def output_header(self, index: int) -> bytes:
         """The type's name and the sizes, with spaces between them."""

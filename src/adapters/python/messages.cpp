@@ -67,6 +67,10 @@ Json write_request(const Request& request) {
   fields.add("threads", Json(std::int64_t{request.threads}));
   fields.add("precision", Json(std::string(to_string(request.precision))));
   fields.add("options", write_pairs(request.options));
+  if (const auto& layers = request.instruments.layers) {
+    Json& asked = fields.add("layers", Json(Json::Kind::object));
+    if (!layers->lists) asked.add("wanted", write_strings(layers->wanted));
+  }
 
   const std::optional<Description>& learnt = request.description;
   fields.add("is_described", Json(learnt.has_value()));

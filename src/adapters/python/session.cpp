@@ -6,7 +6,7 @@
 namespace inferometer::python {
 namespace {
 
-class DriverSession final : public RuntimeSession {
+class DriverSession final : public RuntimeSession, private LayerTap {
  public:
   DriverSession(const Object& driver_class, const Request& request, LoadLog& log) : log_(log) {
     const std::string phase(driver_class["load_phase"]["encode"]().bytes());
@@ -22,6 +22,7 @@ class DriverSession final : public RuntimeSession {
     }
     overwrites_inputs_ = described["overwrites_inputs"].flag();
     if (const Json* stream = described.find("cuda_stream")) cuda_stream_ = reinterpret_cast<void*>(stream->integer());
+    shows_layers_ = described["shows_layers"].flag();
     prepares_ = described["prepares"].flag();
     objects_.emplace(host, host["driver"], host["write_input"]);
     if (Object wait = objects_->driver["wait"]; wait.is_true()) objects_->wait = std::move(wait);
@@ -97,17 +98,33 @@ class DriverSession final : public RuntimeSession {
 
   void read_output(std::size_t index, Tensor& tensor) override {
     const Lock lock;
-    const Object& host = objects_->host;
-    if (!has_taken_outputs_) host["take_outputs"]({objects_->returned});
+    if (!has_taken_outputs_) objects_->host["take_outputs"]({objects_->returned});
     has_taken_outputs_ = true;
-    const std::vector<std::string> header = split(host["output_header"]({Object(index)}).bytes(), ' ');
-    Shape shape;
-    for (const std::string& size : std::span(header).subspan(1)) shape.push_back(*parse_number<std::int64_t>(size));
-    tensor.reset(read_dtype(header[0], "output", outputs_ ? (*outputs_)[index].name : ""), shape);
-    if (!tensor.bytes().empty()) host["copy_output"]({Object(index), Object::writable_view_of(tensor.bytes())});
-    for (std::size_t i = 0; i < tensor.strings().size(); ++i) {
-      tensor.strings()[i] = host["output_string"]({Object(index), Object(i)}).bytes();
+    copy_taken(index, outputs_ ? (*outputs_)[index].name : "", tensor);
+  }
+
+  bool shows_layers() const override { return shows_layers_; }
+  LayerTap* layer_tap() override { return this; }
+
+  std::vector<Layer> list_layers() override {
+    const Lock lock;
+    const Json listed = objects_->host["list_layers"]().json();
+    std::vector<Layer> layers;
+    for (const Json& each : listed.items()) {
+      layers.push_back(
+          {.name = each["name"].text(), .op = each["operator"].text(), .elements = each["elements"].count()});
+      for (const Json& source : each["sources"].items()) layers.back().sources.push_back(source.count());
     }
+    return layers;
+  }
+
+  std::optional<Tensor> read_layer(const std::string& name) override {
+    const Lock lock;
+    forget_last_run();
+    if (!objects_->host["take_layer"]({Object(Json(name))}).is_true()) return std::nullopt;
+    Tensor tensor;
+    copy_taken(0, name, tensor);
+    return tensor;
   }
 
   void after_first_run() override {
@@ -131,6 +148,19 @@ class DriverSession final : public RuntimeSession {
     Object returned;
   };
 
+  /// Copies one of the arrays that the host has taken.
+  void copy_taken(std::size_t index, const std::string& name, Tensor& tensor) const {
+    const Object& host = objects_->host;
+    const std::vector<std::string> header = split(host["output_header"]({Object(index)}).bytes(), ' ');
+    Shape shape;
+    for (const std::string& size : std::span(header).subspan(1)) shape.push_back(*parse_number<std::int64_t>(size));
+    tensor.reset(read_dtype(header[0], "output", name), shape);
+    if (!tensor.bytes().empty()) host["copy_output"]({Object(index), Object::writable_view_of(tensor.bytes())});
+    for (std::size_t i = 0; i < tensor.strings().size(); ++i) {
+      tensor.strings()[i] = host["output_string"]({Object(index), Object(i)}).bytes();
+    }
+  }
+
   /// The arrays that were read may be views of the runtime's memory.
   void forget_last_run() {
     if (std::exchange(has_taken_outputs_, false)) objects_->host["drop_outputs"]();
@@ -148,6 +178,7 @@ class DriverSession final : public RuntimeSession {
   std::optional<Parameters> parameters_;
   bool overwrites_inputs_ = false;
   bool prepares_ = false;
+  bool shows_layers_ = false;
   std::optional<void*> cuda_stream_;
   bool has_prepared_ = false;
   bool has_taken_outputs_ = false;

@@ -12,6 +12,7 @@ import torch
 
 from inferometer_call import Call, describe_parameters, read_parameters
 from inferometer_driver import Array, Driver, ReadBack, Refusal, Request, TensorInfo
+from inferometer_torch_layers import LayerHooks
 from inferometer_torch_state import Snapshot, copy_of, is_same
 
 PRECISIONS = {torch.float32: "f32", torch.float16: "f16", torch.bfloat16: "bf16"}
@@ -216,6 +217,17 @@ class UserModule(ModuleDriver):
             module = copy.deepcopy(module, {id(each): each for each in module.parameters()})
         _in_use.add(module)
         self.adopt(request, module, method)
+        self._hooks: LayerHooks | None = None
+        # TorchScript calls no hooks.
+        if not isinstance(module, torch.jit.ScriptModule):
+            self.watch_layers = self._watch_layers
+
+    def _watch_layers(self, wanted: Sequence[str] | None) -> LayerHooks:
+        self._hooks = LayerHooks(self._module, wanted)
+        return self._hooks
+
+    def bind(self) -> Callable[[], object]:
+        return functools.partial(self._hooks.around, super().bind()) if self._hooks else super().bind()
 
 
 def _in_evaluation_mode(module: Any) -> Any:

@@ -1,7 +1,7 @@
 #include "adapters/tvm_graph/stepper.hpp"
 
-#include "adapters/tvm/kernels.hpp"
 #include "core/errors.hpp"
+#include "models/tvm_kernels.hpp"
 
 namespace inferometer::tvm_graph {
 namespace {
@@ -23,7 +23,7 @@ Stepper::Stepper(const Api& api, const Value& executor, const TvmGraph& graph, d
   if (!run_to_node_) refuse_build(api);
   for (const TvmGraph::Call& call : graph.calls) {
     arguments_.push_back({static_cast<std::int64_t>(call.node)});
-    steps_.push_back({call.name, tvm::kernel_type(call.kernel)});
+    steps_.push_back({call.name, tvm_kernel_type(call.kernel)});
   }
 }
 

@@ -1,7 +1,7 @@
 #include "adapters/tvm_relax/instrument.hpp"
 
-#include "adapters/tvm/kernels.hpp"
 #include "core/errors.hpp"
+#include "models/tvm_kernels.hpp"
 #include "runtime/nested_calls.hpp"
 
 namespace inferometer::tvm_relax {
@@ -58,7 +58,7 @@ void Instrument::end_run() {
   std::vector<OperatorTime> times;
   times.reserve(calls_.size());
   for (const Call& call : calls_) {
-    times.push_back({call.name, tvm::kernel_type(call.name), call.end - call.start, call.start - run_start_});
+    times.push_back({call.name, tvm_kernel_type(call.name), call.end - call.start, call.start - run_start_});
   }
   runs_.push_back({without_nesting(std::move(times))});
 }

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "compat/benchmark_model/proto_writer.hpp"
 #include "compat/invocation.hpp"
 #include "compat/lines.hpp"
+#include "core/proto_writer.hpp"
 
 namespace inferometer::compat::benchmark_model {
 namespace {

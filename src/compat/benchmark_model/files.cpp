@@ -1,9 +1,9 @@
 #include "compat/benchmark_model/files.hpp"
 
-#include "compat/benchmark_model/proto_writer.hpp"
 #include "compat/lines.hpp"
 #include "core/dtype.hpp"
 #include "core/elements.hpp"
+#include "core/proto_writer.hpp"
 
 namespace inferometer::compat::benchmark_model {
 namespace {

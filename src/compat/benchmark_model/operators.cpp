@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compat/benchmark_model/proto_writer.hpp"
 #include "compat/lines.hpp"
+#include "core/proto_writer.hpp"
 #include "study/profile.hpp"
 
 namespace inferometer::compat::benchmark_model {

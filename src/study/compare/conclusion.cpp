@@ -135,6 +135,28 @@ std::string describe_worst_case(const CompareEntry& entry) {
                 count == 1 ? "" : format("; so {}", count_of(count - 1, "other case is", "other cases are")));
 }
 
+/// `subject` names it where there are several.
+std::string conclude_layers(const CompareEntry& entry, const std::string& subject) {
+  const LayerSummary& summary = *entry.layer_summary;
+  const std::string whose = subject.empty() ? "" : " of " + subject;
+  if (!summary.doubt.empty())
+    return format(" No layer{} can be named: {}.", whose, summary.doubt.substr(0, summary.doubt.find('\n')));
+  if (entry.first_divergent.empty())
+    return format(" None of the {}{} diverges.", count_of(entry.layers.size(), "paired layer"), whose);
+  const auto describe = [&](const std::string& name) {
+    return format("{} '{}'", std::ranges::find(entry.layers, name, &LayerRecord::name)->operators(), name);
+  };
+  std::string text = format(" The first layer{} to diverge is {}", whose, describe(entry.first_divergent));
+  if (!summary.fused.empty()) {
+    std::vector<std::string> group;
+    for (const std::string& name : std::span(summary.fused).first(summary.fused.size() - 1))
+      group.push_back(describe(name));
+    text += format(", but only while the runtime fuses it with {}", join(group));
+  }
+  if (entry.largest_jump == entry.first_divergent) return text + ", and the error jumps most there.";
+  return format("{}, and the error jumps most at {}.", text, describe(entry.largest_jump));
+}
+
 }  // namespace
 
 std::string describe_distance(const CompareEntry& entry) {
@@ -223,6 +245,9 @@ std::string conclude(const CompareResult& result) {
     // Among many, a subject that is slower or differs has been ruled out already.
     if (result.entries.size() == 2 || (entry.speed != Speed::slower && entry.is_sound()))
       text += describe_drawbacks(entry, result.entries[entry.baseline]);
+  }
+  for (const CompareEntry& entry : result.entries) {
+    if (entry.layer_summary) text += conclude_layers(entry, result.entries.size() > 2 ? entry.subject.label : "");
   }
   const auto steered =
       std::ranges::find_if(result.entries, [](const CompareEntry& each) { return !each.steering.empty(); });

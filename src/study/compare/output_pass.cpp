@@ -17,21 +17,6 @@ namespace {
 /// can repeat by chance, so this is done for up to this many cases.
 constexpr int most_doubts = 5;
 
-/// The outputs under their names, for others to be compared with.
-std::vector<Reference> as_references(const ResolvedSubject& subject, std::vector<Tensor> outputs) {
-  const std::vector<Precision> precisions = subject.output_precisions();
-  std::vector<Reference> references;
-  references.reserve(outputs.size());
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    const TensorInfo& info = subject.signature().outputs[i];
-    references.push_back({.name = info.name,
-                          .tensor = std::move(outputs[i]),
-                          .quantization = info.quantization,
-                          .precision = precisions[i]});
-  }
-  return references;
-}
-
 void note_changes(ComparedSubject& subject, const std::vector<Reference>& before, Criteria criteria) {
   std::erase_if(criteria.requirements, std::mem_fn(&Requirement::is_about_classes));  // they say nothing of one case
   Judge judge(std::move(criteria), subject.resolved->signature().outputs, subject.resolved->output_precisions());
@@ -265,6 +250,20 @@ class OutputPass {
 };
 
 }  // namespace
+
+std::vector<Reference> as_references(const ResolvedSubject& subject, std::vector<Tensor> outputs) {
+  const std::vector<Precision> precisions = subject.output_precisions();
+  std::vector<Reference> references;
+  references.reserve(outputs.size());
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const TensorInfo& info = subject.signature().outputs[i];
+    references.push_back({.name = info.name,
+                          .tensor = std::move(outputs[i]),
+                          .quantization = info.quantization,
+                          .precision = precisions[i]});
+  }
+  return references;
+}
 
 void run_output_pass(Group& group, Timed timed, const StudyContext& context) { OutputPass(group, timed).run(context); }
 

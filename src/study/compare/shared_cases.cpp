@@ -128,7 +128,7 @@ double SharedCases::run_once(ComparedSubject& subject, std::size_t index, Timed 
 
 std::uint64_t SharedCases::read_peak_bytes(ComparedSubject& subject, Timed timed) {
   // ONNX Runtime plans a shape's memory in the first run at that shape, and allocates the plan only in the second.
-  if (first_case_by_bytes_.size() > 1 && !is_stream()) run_once(subject, first_case_by_bytes_.rbegin()->second, timed);
+  if (first_case_by_bytes_.size() > 1 && !is_stream()) run_once(subject, largest(), timed);
   return subject.target->memory().peak_bytes;
 }
 

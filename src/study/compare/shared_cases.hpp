@@ -19,6 +19,8 @@ class SharedCases {
   bool is_stream() const { return source_->resolved->streams(); }
   /// Whether repeating a case would be other work than the user's: it would skip a resize, or tear a stream.
   bool runs_in_sequence() const { return size() > 1 && (is_stream() || cases_->shapes_vary()); }
+  /// The case whose inputs are largest, of those that have been read.
+  std::size_t largest() const { return first_case_by_bytes_.rbegin()->second; }
   std::string name(std::size_t index) const { return cases_->name(index); }
   const std::vector<Notice>& notices() const { return cases_->notices(); }
 

@@ -5,6 +5,7 @@
 #include "core/units.hpp"
 #include "views/results/entry.hpp"
 #include "views/results/generation.hpp"
+#include "views/results/layers.hpp"
 #include "views/results/results.hpp"
 #include "views/results/wording.hpp"
 
@@ -187,6 +188,8 @@ void describe(View& view, const CompareResult& result) {
   add_generations(view, result.entries);
   add_entries_remarks(view, result.entries);
   add_method(view, result);
+  for (const CompareEntry& entry : result.entries)
+    add_layers(view, entry, result.entries.size() > 2 ? entry.subject.label : "");
   view.gap();
   view.heading(result.conclusion, live);
   if (result.gate) {

@@ -1,10 +1,10 @@
-#include "adapters/tvm/kernels.hpp"
+#include "models/tvm_kernels.hpp"
 
 #include "core/text.hpp"
 
-namespace inferometer::tvm {
+namespace inferometer {
 
-std::string kernel_type(std::string_view kernel) {
+std::string tvm_kernel_type(std::string_view kernel) {
   constexpr std::string_view fused = "fused_";
   const std::size_t prefix = kernel.find(fused);
   const std::string_view operators = prefix == std::string_view::npos ? kernel : kernel.substr(prefix + fused.size());
@@ -19,4 +19,4 @@ std::string kernel_type(std::string_view kernel) {
   return words.empty() ? std::string(kernel) : join(words, "_");
 }
 
-}  // namespace inferometer::tvm
+}  // namespace inferometer

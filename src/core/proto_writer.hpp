@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace inferometer::compat::benchmark_model {
+namespace inferometer {
 
 /// Builds one Protocol Buffers message. Each call adds a field with this number.
 class ProtoWriter {
@@ -36,4 +36,4 @@ class ProtoWriter {
   std::string bytes_;
 };
 
-}  // namespace inferometer::compat::benchmark_model
+}  // namespace inferometer

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "accuracy/tolerance.hpp"
+#include "study/compare/group.hpp"
+#include "study/layers/layer_reader.hpp"
+#include "study/layers/orientation.hpp"
+#include "study/layers/pairing.hpp"
+
+namespace inferometer {
+
+/// How far the two layers of a pair are apart, in the worst case for each figure.
+struct LayerError {
+  bool was_compared = false;  ///< If not, one was never shown, or their shapes show that they are unrelated.
+  bool passed = true;
+  double cosine = 1;
+  double max_abs = 0;
+  double relative = 0;  ///< The error's norm over the baseline's. It is infinite for another shape, or NaN on one side.
+  Turned turned = Turned::neither;
+};
+
+/// What exposing layers did to the difference between the two models' own outputs.
+enum class Disturbance { none, hid_it, made_one };
+
+struct PairReading {
+  std::vector<LayerError> errors;  ///< One for each pair that was asked for.
+  Disturbance disturbance = Disturbance::none;
+};
+
+/// Measures pairs of layers on all of a group's cases.
+class PairProbe {
+ public:
+  PairProbe(LayerReader& baseline, LayerReader& subject, const Group& group)
+      : baseline_(baseline), subject_(subject), group_(group) {}
+
+  /// Exposes just these pairs, all at once.
+  PairReading measure(std::span<const LayerPair> pairs);
+  /// The share of the two sides' room that the pair takes.
+  double load_of(const LayerPair& pair) const;
+
+ private:
+  struct Tally {
+    LayerError error;
+    Extent extent;                           ///< Of the baseline's values in all cases so far.
+    std::vector<std::size_t> doubted_cases;  ///< They failed, but larger values in other cases would excuse them.
+  };
+
+  /// With `overall`, it only judges the case again.
+  void add_case(const LayerPair& pair, std::size_t case_index, Tally& tally, bool overall);
+  Disturbance find_disturbance(const CheckSummary& exposed) const;
+
+  LayerReader& baseline_;
+  LayerReader& subject_;
+  const Group& group_;
+};
+
+}  // namespace inferometer

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "accuracy/reference.hpp"
+#include "models/layers/layer.hpp"
+
+namespace inferometer {
+
+/// A layer of the baseline, and the subject's that should hold the same values.
+struct LayerPair {
+  /// The later ones rest on less.
+  enum class Evidence { name, value, order };
+
+  std::size_t baseline = 0;
+  std::size_t subject = 0;
+  Evidence evidence = Evidence::name;
+};
+
+/// A tensor's shape, and a sample of its values, as it is and with its channels moved last.
+class Sketch {
+ public:
+  struct View {
+    Shape shape;  ///< Without the axes of size 1.
+    std::vector<float> values;
+  };
+
+  explicit Sketch(const Reference& layer);
+
+  /// The second is there only for three axes or more. Views of one shape sample the same places.
+  const std::vector<View>& views() const { return views_; }
+
+ private:
+  std::vector<View> views_;
+};
+
+/// By layer, for those that are still to be paired.
+using Sketches = std::map<std::size_t, Sketch>;
+
+/// Exporters number the tensors that have no name, so between two files of `one_format` a number is not enough.
+std::vector<LayerPair> pair_by_name(std::span<const Layer> baseline, std::span<const Layer> subject, bool one_format);
+
+/// Adds the pairs whose values are most alike. A layer whose values are like none then takes the likeliest of the
+/// layers that follow the partners of its sources.
+void pair_by_value(std::span<const Layer> baseline, std::span<const Layer> subject, const Sketches& of_baseline,
+                   const Sketches& of_subject, std::vector<LayerPair>& pairs);
+
+}  // namespace inferometer
