@@ -160,6 +160,7 @@ void measure_difference(const Tensor& output, const std::optional<Quantization>&
   locate(sums.absolute, check.max_abs_error, check.max_abs_error_at);
   locate(sums.relative, check.max_rel_error, check.max_rel_error_at);
   check.cosine = sums.cosine();
+  check.expected_rms = std::sqrt(sums.expected_squares / std::max(static_cast<double>(check.elements), 1.0));
   // Against all zeros, any error counts as wholly wrong.
   check.relative_error = sums.expected_squares > 0 ? std::sqrt(sums.error_squares / sums.expected_squares)
                          : sums.error_squares > 0  ? 1

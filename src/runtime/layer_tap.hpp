@@ -7,9 +7,10 @@ namespace inferometer {
 
 /// Asks for a model's inner tensors. Such a session is never timed.
 struct LayerRequest {
-  fs::path folder;                  ///< For the session's own files. Later sessions of that model get the same one.
-  bool lists = false;               ///< The session is to list its layers, and keeps none.
-  std::vector<std::string> wanted;  ///< By their names in that list.
+  fs::path folder;                   ///< For the session's own files. Later sessions of that model get the same one.
+  bool lists = false;                ///< The session is to list its layers, and keeps none.
+  std::vector<std::string> wanted;   ///< By their names in that list.
+  std::vector<std::string> unfused;  ///< Those that other batches show. Computed as there, they round as there.
 };
 
 /// Gives what a LayerRequest asked for, of the last run.

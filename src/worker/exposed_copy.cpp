@@ -7,7 +7,7 @@
 namespace inferometer {
 
 ExposedCopy::ExposedCopy(Request& request) {
-  const LayerRequest& asked = request.instruments.layers.value();
+  const LayerRequest asked = std::exchange(request.instruments.layers, {}).value();
   const Model original = request.model;
   const auto rewriter = open_rewriter(original, request.entry);
   layers_ = rewriter->layers();
@@ -16,11 +16,16 @@ ExposedCopy::ExposedCopy(Request& request) {
     declared_elements_ += element_count(input.shape);
   }
 
-  const std::set<std::string> names(asked.wanted.begin(), asked.wanted.end());
-  std::vector<std::size_t> wanted;
-  for (std::size_t i = 0; i < layers_.size(); ++i) {
-    if (asked.lists || names.contains(layers_[i].name)) wanted.push_back(i);
-  }
+  const auto positions_of = [&](const std::vector<std::string>& listed) {
+    const std::set<std::string> names(listed.begin(), listed.end());
+    std::vector<std::size_t> positions;
+    for (std::size_t i = 0; i < layers_.size(); ++i) {
+      if (asked.lists || names.contains(layers_[i].name)) positions.push_back(i);
+    }
+    return positions;
+  };
+  const std::vector<std::size_t> wanted = positions_of(asked.wanted);
+  rewriter->keep_unfused(positions_of(asked.unfused));
   auto copy = asked.lists ? rewriter->expose_shapes(asked.folder) : rewriter->expose(wanted, asked.folder);
   if (!copy) return;
   for (std::size_t i = 0; i < wanted.size(); ++i) outputs_[layers_[wanted[i]].name] = copy->outputs[i];

@@ -53,6 +53,7 @@ struct OutputCheck {
   std::uint64_t nans = 0;     ///< Those that were expected, and found.
   std::uint64_t numbers = 0;  ///< The elements that are not NaN or infinite on both sides.
   double relative_error = 0;  ///< The norm of the error over that of the expected values.
+  double expected_rms = 0;
 };
 
 struct CaseCheck {

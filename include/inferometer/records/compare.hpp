@@ -78,6 +78,13 @@ struct PhaseRatio {
   Speed speed = Speed::inconclusive;
 };
 
+/// Why a layer that is out of tolerance does not count as diverging.
+enum class Excuse {
+  vanishes,  ///< The next layers show nothing of it.
+  rounding,  ///< Both sides are quantised, and it is no more than rounding that has built up.
+};
+constexpr auto value_names(Excuse /*tag*/) { return std::array{"vanishes", "rounding"}; }
+
 /// One of the baseline's inner tensors, against the subject's. Each figure is that of its worst case, and is empty for
 /// another shape, or for NaN or infinity on one side.
 struct LayerRecord {
@@ -87,10 +94,10 @@ struct LayerRecord {
   std::optional<double> max_abs_error;
   bool passed = true;
   std::optional<double> relative_error;  ///< The norm of the error over that of the baseline's values.
-  bool vanishes = false;                 ///< It is out of tolerance, but the layers after it show nothing of that.
-  std::string counterpart;               ///< The subject's name for it.
-  std::string matched_by;                ///< "name", "value" or "order", with any change of layout.
-  std::vector<std::string> after;        ///< The operators that lead to it and have no counterpart, the nearest last.
+  std::optional<Excuse> excuse;
+  std::string counterpart;         ///< The subject's name for it.
+  std::string matched_by;          ///< "name", "value" or "order", with any change of layout.
+  std::vector<std::string> after;  ///< The operators that lead to it and have no counterpart, the nearest last.
 
   /// Such as "Conv+Relu".
   std::string operators() const {

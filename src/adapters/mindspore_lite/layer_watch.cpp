@@ -70,8 +70,12 @@ std::optional<Tensor> LayerWatch::read_layer(const std::string& name) {
 }
 
 std::string LayerWatch::name_of(const TensorHandle& tensor) const {
-  const Text name = api_.tensor_name(&tensor);
-  return {name.begin(), name.end()};
+  const Text letters = api_.tensor_name(&tensor);
+  std::string_view name(letters.data(), letters.size());
+  // The runtime writes each output to a copy first.
+  constexpr std::string_view copy_mark = "_duplicate";
+  if (name.ends_with(copy_mark)) name.remove_suffix(copy_mark.size());
+  return std::string(name);
 }
 
 }  // namespace inferometer::mindspore

@@ -150,23 +150,18 @@ class OnnxRewriter final : public LayerRewriter {
       const std::string& tensor = copy.outputs.emplace_back(tensors_[layer]);
       if (!outputs_.contains(tensor) && copy.added.insert(tensor).second) add_output(graph, tensor);
     }
+    // A second reader stops fusion as an output does. Unlike Shape, ONNX Runtime never folds Size away.
+    for (const std::size_t layer : unfused_) add_reader(graph, "Size", tensors_[layer], copy);
     copy.model = write(graph, folder);
     return copy;
   }
 
+  void keep_unfused(std::vector<std::size_t> layers) override { unfused_ = std::move(layers); }
+
   std::optional<ExposedModel> expose_shapes(const fs::path& folder) const override {
-    enum { node_field = 1 };
-    enum { input_field = 1, output_field = 2, type_field = 4 };
     ExposedModel copy;
     ProtoWriter graph;
-    for (const std::string& tensor : tensors_) {
-      const std::string& name = copy.outputs.emplace_back(format("inferometer.shape.{}", copy.outputs.size()));
-      ProtoWriter node;
-      node.text(input_field, tensor).text(output_field, name).text(type_field, "Shape");
-      graph.message(node_field, node);
-      add_output(graph, name);
-      copy.added.insert(name);
-    }
+    for (const std::string& tensor : tensors_) copy.outputs.push_back(add_reader(graph, "Shape", tensor, copy));
     copy.model = write(graph, folder);
     return copy;
   }
@@ -176,6 +171,18 @@ class OnnxRewriter final : public LayerRewriter {
   static void add_output(ProtoWriter& graph, const std::string& name) {
     enum { output_field = 12, name_field = 1 };
     graph.message(output_field, ProtoWriter().text(name_field, name));
+  }
+
+  /// Returns the name of the new output.
+  static std::string add_reader(ProtoWriter& graph, std::string_view op, const std::string& tensor,
+                                ExposedModel& copy) {
+    enum { node_field = 1 };
+    enum { input_field = 1, output_field = 2, type_field = 4 };
+    std::string name = format("inferometer.{}", copy.added.size());
+    graph.message(node_field, ProtoWriter().text(input_field, tensor).text(output_field, name).text(type_field, op));
+    add_output(graph, name);
+    copy.added.insert(name);
+    return name;
   }
 
   Model write(const ProtoWriter& graph, const fs::path& folder) const {
@@ -191,6 +198,7 @@ class OnnxRewriter final : public LayerRewriter {
   std::vector<Layer> layers_;
   std::vector<std::string> tensors_;
   std::set<std::string> outputs_;
+  std::vector<std::size_t> unfused_;
 };
 
 }  // namespace

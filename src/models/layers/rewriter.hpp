@@ -23,6 +23,8 @@ class LayerRewriter {
   virtual const std::vector<Layer>& layers() const = 0;
   /// `folder` is the copy's own. It may hold an earlier copy of this model, whose weights are used again.
   virtual ExposedModel expose(std::span<const std::size_t> wanted, const fs::path& folder) const = 0;
+  /// Asks later copies to keep these layers out of fused kernels too, if the format allows that at no cost in memory.
+  virtual void keep_unfused(std::vector<std::size_t> /*layers*/) {}
   /// For a format that does not give the layers' sizes: a copy whose `outputs` hold the shape of every layer.
   virtual std::optional<ExposedModel> expose_shapes(const fs::path& /*folder*/) const { return std::nullopt; }
 };

@@ -15,11 +15,14 @@ class ErrorTrail {
   /// With the pair itself.
   std::set<std::size_t> ancestors(std::size_t pair) const { return reach(sources_, pair, SIZE_MAX); }
 
-  /// Whether it is out of tolerance, and yet the layers after it show nothing of that. It is then rounding, or a value
-  /// that a converter has moved into the next operator.
-  bool vanishes(std::size_t pair) const;
-  /// Whether the next layers are so much closer that the two cannot be the same tensor.
+  /// Why a layer that is out of tolerance is not where the models part, if there is a reason.
+  std::optional<Excuse> excuse(std::size_t pair) const;
+  /// Whether the next layers are so much closer that the two may not be the same tensor.
   bool is_outlier(std::size_t pair) const;
+  /// Whether it is an outlier, or as far above the last layers, and too large for rounding.
+  bool casts_doubt_on_pair(std::size_t pair) const;
+  /// Whether another reading of the pair is out of tolerance, and beyond any rounding that this one shows.
+  bool would_diverge(std::size_t pair, const LayerError& other) const;
   std::optional<std::size_t> first_divergent() const;
   /// Where the error rises most, for good. Nothing if no layer diverges.
   std::optional<std::size_t> largest_jump() const;
@@ -28,12 +31,18 @@ class ErrorTrail {
   using Edges = std::vector<std::vector<std::size_t>>;
 
   static std::set<std::size_t> reach(const Edges& edges, std::size_t start, std::size_t steps);
-  /// The largest error of the layers just after it; nothing for a last layer.
-  std::optional<double> later_error(std::size_t pair) const;
+  /// The largest error of the layers within so many steps after it; nothing for a last layer.
+  std::optional<double> later_error(std::size_t pair, std::size_t steps) const;
   double lasting_error(std::size_t pair) const;
-  bool diverges(std::size_t pair) const { return !errors_[pair].passed && !vanishes(pair); }
+  bool vanishes(std::size_t pair) const;
+  bool is_built_up_rounding(std::size_t pair) const;
+  bool only_magnifies(std::size_t pair) const;
+  bool diverges(std::size_t pair) const { return !errors_[pair].passed && !excuse(pair); }
 
   std::vector<LayerError> errors_;
+  std::vector<bool> is_softmax_;
+  std::vector<bool> follows_divergence_;
+  double last_error_ = 0;
   Edges sources_;
   Edges readers_;
 };

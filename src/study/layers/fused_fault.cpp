@@ -16,14 +16,15 @@ std::optional<FusedFault> bisect(PairProbe& probe, std::span<const LayerPair> pa
   std::optional<FusedFault> fault;
   std::vector<std::size_t> suspects(pairs.size());
   std::iota(suspects.begin(), suspects.end(), 0);
-  std::erase_if(suspects, [&](std::size_t pair) { return trail.vanishes(pair); });
+  std::erase_if(suspects, [&](std::size_t pair) { return trail.excuse(pair) == Excuse::vanishes; });
   while (!suspects.empty()) {
     const std::size_t tried = suspects[suspects.size() / 2];
     const LayerError error = probe.measure(pairs.subspan(tried, 1)).errors[0];
     // A layer inside the faulty kernel passes once it is exposed, and what comes before it is sound too.
     const std::set<std::size_t> before = trail.ancestors(tried);
-    std::erase_if(suspects, [&](std::size_t pair) { return pair == tried || before.contains(pair) == error.passed; });
-    if (!error.passed) fault = {tried, error};
+    const bool differs = trail.would_diverge(tried, error);
+    std::erase_if(suspects, [&](std::size_t pair) { return pair == tried || before.contains(pair) != differs; });
+    if (differs) fault = {tried, error};
   }
   return fault;
 }

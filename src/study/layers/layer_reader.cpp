@@ -33,9 +33,10 @@ std::uint64_t LayerReader::room() const {
   return static_cast<std::uint64_t>(std::max(bytes, least_batch_bytes)) / sizeof(float);
 }
 
-void LayerReader::expose(std::span<const std::size_t> layers) {
+void LayerReader::expose(std::span<const std::size_t> layers, std::span<const std::size_t> unfused) {
   LayerRequest request;
   for (const std::size_t layer : layers) request.wanted.push_back(layers_[layer].name);
+  for (const std::size_t layer : unfused) request.unfused.push_back(layers_[layer].name);
   start(std::move(request));
 }
 

@@ -19,7 +19,7 @@ class LayerReader {
   std::uint64_t room() const;
 
   /// Starts a process that shows these layers, in place of the last one.
-  void expose(std::span<const std::size_t> layers);
+  void expose(std::span<const std::size_t> layers, std::span<const std::size_t> unfused = {});
   void stop() { subject_.target.reset(); }
   /// False for a generated variant that it cannot take.
   bool run(std::size_t case_index);

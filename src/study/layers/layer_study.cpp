@@ -54,8 +54,9 @@ class LayerStudy {
         context_(context) {}
 
   void perform() {
-    find_pairs();
-    measure(all_positions(pairs_.size()));
+    const bool one_format = baseline_.subject().entry.subject.model.format == entry_.subject.model.format;
+    add_pairs(pair_by_name(baseline_.layers(), subject_.layers(), one_format));
+    pair_the_rest();
     drop_false_pairs();
     LayerSummary& summary = entry_.layer_summary.value();
     summary.unpaired = baseline_.layers().size() - pairs_.size();
@@ -69,7 +70,9 @@ class LayerStudy {
       first = trace_fused_fault(summary);
     }
     if (!first && summary.doubt.empty() && entry_.agreement.verdict == Agreement::differ) {
-      summary.doubt = "the outputs differ, but none of the paired layers does";
+      summary.doubt = has_rounding()
+                          ? "the layers differ only as far as rounding builds up, so none is at fault by itself"
+                          : "the outputs differ, but none of the paired layers does";
     }
     const ErrorTrail found = trail();
     for (std::size_t pair = 0; pair < pairs_.size(); ++pair) entry_.layers.push_back(describe(pair, found));
@@ -79,18 +82,44 @@ class LayerStudy {
   }
 
  private:
-  void find_pairs() {
-    context_.progress("pairing the layers of " + entry_.subject.label);
-    const bool one_format = baseline_.subject().entry.subject.model.format == entry_.subject.model.format;
-    pairs_ = pair_by_name(baseline_.layers(), subject_.layers(), one_format);
-    const auto theirs = unpaired(baseline_.layers().size(), pairs_, &LayerPair::baseline);
-    const auto ours = unpaired(subject_.layers().size(), pairs_, &LayerPair::subject);
-    if (!theirs.empty() && !ours.empty()) {
-      const Sketches of_baseline = sketch(baseline_, theirs);
-      pair_by_value(baseline_.layers(), subject_.layers(), of_baseline, sketch(subject_, ours), pairs_);
+  /// Measures new pairs, which take the place of any earlier pair of either layer.
+  void add_pairs(std::span<const LayerPair> added) {
+    std::map<std::size_t, std::pair<LayerPair, LayerError>> all;
+    std::set<std::size_t> ours;
+    for (const LayerPair& pair : added) {
+      all[pair.baseline].first = pair;
+      ours.insert(pair.subject);
     }
-    std::ranges::sort(pairs_, {}, &LayerPair::baseline);
-    errors_.resize(pairs_.size());
+    for (std::size_t i = 0; i < pairs_.size(); ++i) {
+      if (!ours.contains(pairs_[i].subject)) all.try_emplace(pairs_[i].baseline, pairs_[i], errors_[i]);
+    }
+    pairs_.clear();
+    errors_.clear();
+    std::vector<std::size_t> positions;
+    for (const auto& [layer, each] : all) {
+      if (!each.second.was_compared) positions.push_back(pairs_.size());
+      pairs_.push_back(each.first);
+      errors_.push_back(each.second);
+    }
+    measure(positions);
+    drop_pairs([&](std::size_t pair) { return !errors_[pair].was_compared; });
+  }
+
+  /// A converter may give a fused layer the name of any of its parts, so a name that looks wrong gets a second opinion.
+  void pair_the_rest() {
+    const ErrorTrail found = trail();
+    std::vector<LayerPair> settled;
+    std::vector<LayerPair> doubted;
+    for (std::size_t i = 0; i < pairs_.size(); ++i)
+      (found.casts_doubt_on_pair(i) ? doubted : settled).push_back(pairs_[i]);
+    const std::size_t most_pairs = std::min(baseline_.layers().size(), subject_.layers().size());
+    const bool has_spare = std::max(baseline_.layers().size(), subject_.layers().size()) > pairs_.size();
+    if (settled.size() == most_pairs || !has_spare) return;
+    context_.progress("pairing layers by their values");
+    subject_.stop();
+    const Sketches theirs = sketch(baseline_, unpaired(baseline_.layers().size(), settled, &LayerPair::baseline));
+    const Sketches ours = sketch(subject_, unpaired(subject_.layers().size(), settled, &LayerPair::subject));
+    add_pairs(pair_by_value({baseline_.layers(), theirs}, {subject_.layers(), ours}, settled, doubted));
   }
 
   std::vector<LayerPair> pairs_at(std::span<const std::size_t> positions) const {
@@ -101,20 +130,27 @@ class LayerStudy {
 
   void measure(std::span<const std::size_t> positions) {
     const auto batches = in_batches(positions, [&](std::size_t pair) { return probe_.load_of(pairs_[pair]); });
-    for (std::size_t number = 0; number < batches.size(); ++number) {
+    for (std::size_t number = 0, done = 0; number < batches.size(); done += batches[number++].size()) {
       context_.progress(format("comparing layers: batch {} of {}", number + 1, batches.size()));
       const std::vector<std::size_t>& batch = batches[number];
-      const PairReading reading = probe_.measure(pairs_at(batch));
+      const PairReading reading = probe_.measure(pairs_at(batch), pairs_at(positions.first(done)));
       for (std::size_t i = 0; i < batch.size(); ++i) {
         errors_[batch[i]] = reading.errors[i];
-        batch_of_[pairs_[batch[i]].baseline] = number;
+        batch_of_[pairs_[batch[i]].baseline] = batches_;
       }
+      ++batches_;
       if (disturbance_ != Disturbance::hid_it && reading.disturbance != Disturbance::none)
         disturbance_ = reading.disturbance;
     }
   }
 
   ErrorTrail trail() const { return {baseline_.layers(), pairs_, errors_}; }
+
+  bool has_rounding() const {
+    const ErrorTrail found = trail();
+    return std::ranges::any_of(all_positions(pairs_.size()),
+                               [&](std::size_t pair) { return found.excuse(pair) == Excuse::rounding; });
+  }
 
   /// Returns whether there were any.
   bool drop_pairs(const std::function<bool(std::size_t)>& is_false) {
@@ -130,33 +166,37 @@ class LayerStudy {
 
   /// A guess that the next layers do not bear out was wrong. One such guess can vouch for another, so this repeats.
   void drop_false_pairs() {
-    drop_pairs([&](std::size_t pair) { return !errors_[pair].was_compared; });
     for (bool has_dropped = true; has_dropped;) {
       const ErrorTrail found = trail();
       has_dropped = drop_pairs([&](std::size_t pair) {
         const LayerPair::Evidence evidence = pairs_[pair].evidence;
         if (evidence == LayerPair::Evidence::name) return false;
-        return found.is_outlier(pair) && (evidence == LayerPair::Evidence::order || found.vanishes(pair));
+        return found.is_outlier(pair) &&
+               (evidence == LayerPair::Evidence::order || found.excuse(pair) == Excuse::vanishes);
       });
     }
   }
 
-  /// A batch leaves the layers before it fused. So a fault that exposure hides shows at the start of the next batch.
+  /// A batch may leave the layers before it fused. A fault that exposure hides then shows at the start of that batch.
   bool has_hidden_cause(std::size_t first) {
     const ErrorTrail found = trail();
     std::vector<std::size_t> sources = found.sources(first);
     std::erase_if(sources, [&](std::size_t source) {
       return !errors_[source].passed || batch_of_[pairs_[source].baseline] == batch_of_[pairs_[first].baseline];
     });
-    const auto differs = [](const LayerError& error) { return !error.passed; };
-    return !sources.empty() && std::ranges::any_of(probe_.measure(pairs_at(sources)).errors, differs);
+    if (sources.empty()) return false;
+    const PairReading alone = probe_.measure(pairs_at(sources));
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+      if (found.would_diverge(sources[i], alone.errors[i])) return true;
+    }
+    return false;
   }
 
   std::optional<std::size_t> trace_fused_fault(LayerSummary& summary) {
     context_.progress("exposing layers hid the difference; bisecting");
     const auto fault = find_fused_fault(probe_, pairs_, trail());
     if (!fault) {
-      summary.doubt = "exposing any of its layers hides the difference in the outputs";
+      if (!has_rounding()) summary.doubt = "exposing any of its layers hides the difference in the outputs";
       return std::nullopt;
     }
     // The later layers are measured again with that kernel left whole.
@@ -181,7 +221,7 @@ class LayerStudy {
                        .max_abs_error = if_finite(error.max_abs),
                        .passed = error.passed,
                        .relative_error = if_finite(error.relative),
-                       .vanishes = found.vanishes(position),
+                       .excuse = found.excuse(position),
                        .counterpart = subject_.layers()[pair.subject].name,
                        .matched_by = evidence.at(static_cast<std::size_t>(pair.evidence))};
     if (error.turned != Turned::neither) record.matched_by += ", transposed";
@@ -205,6 +245,7 @@ class LayerStudy {
   std::vector<LayerPair> pairs_;  ///< In the baseline's order.
   std::vector<LayerError> errors_;
   std::map<std::size_t, std::size_t> batch_of_;  ///< By the baseline's layer.
+  std::size_t batches_ = 0;
   Disturbance disturbance_ = Disturbance::none;
 };
 

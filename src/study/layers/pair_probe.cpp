@@ -57,11 +57,14 @@ double PairProbe::load_of(const LayerPair& pair) const {
   return static_cast<double>(elements) / static_cast<double>(baseline_.room() + subject_.room());
 }
 
-PairReading PairProbe::measure(std::span<const LayerPair> pairs) {
+PairReading PairProbe::measure(std::span<const LayerPair> pairs, std::span<const LayerPair> earlier) {
   const auto expose = [&](LayerReader& side, std::size_t LayerPair::* layer) {
-    std::vector<std::size_t> layers;
-    for (const LayerPair& pair : pairs) layers.push_back(pair.*layer);
-    side.expose(layers);
+    const auto layers_of = [&](std::span<const LayerPair> some) {
+      std::vector<std::size_t> layers;
+      for (const LayerPair& pair : some) layers.push_back(pair.*layer);
+      return layers;
+    };
+    side.expose(layers_of(pairs), layers_of(earlier));
   };
   subject_.stop();
   expose(baseline_, &LayerPair::baseline);
@@ -109,7 +112,7 @@ void PairProbe::add_case(const LayerPair& pair, std::size_t case_index, Tally& t
       baseline_.subject().entry.subject.model.format == subject_.subject().entry.subject.model.format;
   if (is_promised || error.was_compared) std::erase_if(ways, [&](Turned way) { return way != error.turned; });
   if (ways.empty()) {
-    if (is_promised || error.was_compared) error = {true, false, NAN, HUGE_VAL, HUGE_VAL, error.turned};
+    if (is_promised || error.was_compared) error = {true, false, NAN, HUGE_VAL, HUGE_VAL, 0, error.turned};
     return;
   }
   error.was_compared = true;
@@ -128,6 +131,10 @@ void PairProbe::add_case(const LayerPair& pair, std::size_t case_index, Tally& t
   if (!check.problem.empty() || check.cosine < error.cosine) error.cosine = check.cosine.value_or(NAN);
   error.max_abs = std::max(error.max_abs, check.max_abs_error.value_or(check.problem.empty() ? 0 : HUGE_VAL));
   error.relative = std::max(error.relative, measured.relative());
+  if (!theirs->quantization || !ours->quantization || check.expected_rms == 0) return;
+  const double step =
+      std::max(std::ranges::max(theirs->quantization->scales), std::ranges::max(ours->quantization->scales));
+  error.rounding = std::max(error.rounding, step / std::sqrt(12.0) / check.expected_rms);
 }
 
 Disturbance PairProbe::find_disturbance(const CheckSummary& exposed) const {

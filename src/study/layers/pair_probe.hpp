@@ -15,6 +15,7 @@ struct LayerError {
   double cosine = 1;
   double max_abs = 0;
   double relative = 0;  ///< The error's norm over the baseline's. It is infinite for another shape, or NaN on one side.
+  double rounding = 0;  ///< The relative error of rounding once to its steps, if both sides are quantised.
   Turned turned = Turned::neither;
 };
 
@@ -32,8 +33,8 @@ class PairProbe {
   PairProbe(LayerReader& baseline, LayerReader& subject, const Group& group)
       : baseline_(baseline), subject_(subject), group_(group) {}
 
-  /// Exposes just these pairs, all at once.
-  PairReading measure(std::span<const LayerPair> pairs);
+  /// Exposes just these pairs, all at once. The `earlier` ones were exposed in other batches.
+  PairReading measure(std::span<const LayerPair> pairs, std::span<const LayerPair> earlier = {});
   /// The share of the two sides' room that the pair takes.
   double load_of(const LayerPair& pair) const;
 

@@ -18,6 +18,8 @@ constexpr double least_correlation = 0.6;
 constexpr std::ptrdiff_t reach_in_order = 128;
 /// How many operators a converter may have fused into one, or split one into.
 constexpr std::size_t most_unpaired_between = 16;
+/// Values overrule a name only if they are this many times closer.
+constexpr double weight_of_name = 4;
 /// Distances below this are rounding, so the order decides among them.
 constexpr double rounding_distance = 1e-4;
 
@@ -83,8 +85,13 @@ class Pairing {
     if (!is_taken_[pair.baseline] && !partners_[pair.subject]) note(pairs_.emplace_back(pair));
   }
 
-  void add_most_alike(const Sketches& of_baseline, const Sketches& of_subject) {
-    std::vector<std::tuple<double, double, std::size_t, std::size_t>> offers;
+  void add_most_alike(const Sketches& of_baseline, const Sketches& of_subject, std::span<const LayerPair> named) {
+    std::vector<std::tuple<double, std::ptrdiff_t, std::size_t, std::size_t, LayerPair::Evidence>> offers;
+    for (const auto& [theirs, ours, evidence] : named) {
+      const bool has_both = of_baseline.contains(theirs) && of_subject.contains(ours);
+      const double distance = has_both ? likeness_of(of_baseline.at(theirs), of_subject.at(ours)).distance : 0;
+      offers.emplace_back(distance / weight_of_name, 0, theirs, ours, evidence);
+    }
     const auto groups = by_sizes(of_baseline);
     for (const auto& [sizes, ours] : by_sizes(of_subject)) {
       if (!groups.contains(sizes)) continue;
@@ -98,12 +105,13 @@ class Pairing {
           const Likeness likeness = likeness_of(of_baseline.at(theirs[j]), of_subject.at(ours[i]));
           if (likeness.correlation < least_correlation) continue;
           // Of several layers with the same values, the first has computed them and the others have moved them.
-          offers.emplace_back(std::max(likeness.distance, rounding_distance), i + j, theirs[j], ours[i]);
+          offers.emplace_back(std::max(likeness.distance, rounding_distance), i + j, theirs[j], ours[i],
+                              LayerPair::Evidence::value);
         }
       }
     }
     std::ranges::sort(offers);
-    for (const auto& [distance, order, theirs, ours] : offers) add_if_free({theirs, ours, LayerPair::Evidence::value});
+    for (const auto& [distance, order, theirs, ours, evidence] : offers) add_if_free({theirs, ours, evidence});
   }
 
   void add_by_order(const Sketches& of_baseline, const Sketches& of_subject) {
@@ -163,11 +171,22 @@ class Pairing {
 
 bool is_number(std::string_view name) { return name.find_first_not_of("0123456789") == std::string_view::npos; }
 
-std::vector<std::string> names_of_sources(std::span<const Layer> layers, const Layer& layer) {
-  std::vector<std::string> names;
-  for (const std::size_t source : layer.sources) names.push_back(layers[source].name);
-  std::ranges::sort(names);
-  return names;
+/// Whether each number that both have is of the same operator, on the same sources.
+bool are_numbered_alike(std::span<const Layer> baseline, std::span<const Layer> subject) {
+  const auto describe = [](std::span<const Layer> layers, const Layer& layer) {
+    std::multiset<std::string_view> words{layer.op};
+    for (const std::size_t source : layer.sources) words.insert(layers[source].name);
+    return words;
+  };
+  std::map<std::string_view, const Layer*> numbered;
+  for (const Layer& layer : baseline) {
+    if (is_number(layer.name)) numbered[layer.name] = &layer;
+  }
+  return std::ranges::all_of(subject, [&](const Layer& layer) {
+    // A quantiser keeps the names, though it drops some operators.
+    return layer.quantization || !numbered.contains(layer.name) ||
+           describe(baseline, *numbered[layer.name]) == describe(subject, layer);
+  });
 }
 
 }  // namespace
@@ -198,6 +217,7 @@ Sketch::Sketch(const Reference& layer) {
 std::vector<LayerPair> pair_by_name(std::span<const Layer> baseline, std::span<const Layer> subject, bool one_format) {
   std::vector<LayerPair> pairs;
   Pairing pairing(baseline, subject, pairs);
+  const bool trusts_numbers = !one_format || are_numbered_alike(baseline, subject);
   // A layer's own name comes before any alias.
   for (const bool with_aliases : {false, true}) {
     const auto names = [&](const Layer& layer) {
@@ -212,21 +232,21 @@ std::vector<LayerPair> pair_by_name(std::span<const Layer> baseline, std::span<c
     for (std::size_t i = 0; i < baseline.size(); ++i) {
       for (const std::string_view name : names(baseline[i])) {
         if (!named.contains(name)) continue;
-        const Layer& ours = subject[named.at(name)];
-        const bool is_in_doubt = one_format && is_number(name) && !ours.quantization &&
-                                 names_of_sources(baseline, baseline[i]) != names_of_sources(subject, ours);
-        if (!is_in_doubt) pairing.add_if_free({i, named.at(name)});
+        if (trusts_numbers || !is_number(name)) pairing.add_if_free({i, named.at(name)});
       }
     }
   }
   return pairs;
 }
 
-void pair_by_value(std::span<const Layer> baseline, std::span<const Layer> subject, const Sketches& of_baseline,
-                   const Sketches& of_subject, std::vector<LayerPair>& pairs) {
-  Pairing pairing(baseline, subject, pairs);
-  pairing.add_most_alike(of_baseline, of_subject);
-  pairing.add_by_order(of_baseline, of_subject);
+std::vector<LayerPair> pair_by_value(SketchedLayers baseline, SketchedLayers subject,
+                                     std::span<const LayerPair> settled, std::span<const LayerPair> doubted) {
+  std::vector<LayerPair> pairs(settled.begin(), settled.end());
+  Pairing pairing(baseline.layers, subject.layers, pairs);
+  pairing.add_most_alike(baseline.sketches, subject.sketches, doubted);
+  pairing.add_by_order(baseline.sketches, subject.sketches);
+  std::erase_if(pairs, [](const LayerPair& pair) { return pair.evidence == LayerPair::Evidence::name; });
+  return pairs;
 }
 
 }  // namespace inferometer

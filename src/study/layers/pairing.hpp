@@ -38,9 +38,15 @@ using Sketches = std::map<std::size_t, Sketch>;
 /// Exporters number the tensors that have no name, so between two files of `one_format` a number is not enough.
 std::vector<LayerPair> pair_by_name(std::span<const Layer> baseline, std::span<const Layer> subject, bool one_format);
 
-/// Adds the pairs whose values are most alike. A layer whose values are like none then takes the likeliest of the
-/// layers that follow the partners of its sources.
-void pair_by_value(std::span<const Layer> baseline, std::span<const Layer> subject, const Sketches& of_baseline,
-                   const Sketches& of_subject, std::vector<LayerPair>& pairs);
+struct SketchedLayers {
+  std::span<const Layer> layers;
+  const Sketches& sketches;
+};
+
+/// The new pairs, beside those that are `settled`: first of the layers whose values are most alike. One that is like
+/// none then takes the likeliest of the layers that follow the partners of its sources. A `doubted` pair stands unless
+/// one of its layers is far more like another.
+std::vector<LayerPair> pair_by_value(SketchedLayers baseline, SketchedLayers subject,
+                                     std::span<const LayerPair> settled, std::span<const LayerPair> doubted);
 
 }  // namespace inferometer

@@ -17,20 +17,35 @@ std::optional<std::size_t> position_of(const CompareEntry& entry, const std::str
   return name.empty() || found == entry.layers.end() ? std::nullopt : std::optional(found - entry.layers.begin());
 }
 
+/// TFLite's converter names a fused layer after all of its parts, which can take hundreds of characters.
+std::string shortened(const std::string& name) {
+  constexpr std::size_t longest = 64;
+  if (name.size() <= longest) return name;
+  const auto is_inside_letter = [&](std::size_t at) { return (static_cast<unsigned char>(name[at]) & 0xc0) == 0x80; };
+  std::size_t head = longest / 2;
+  std::size_t tail = name.size() - longest / 2 + 3;
+  while (head > 0 && is_inside_letter(head)) --head;
+  while (tail < name.size() && is_inside_letter(tail)) ++tail;
+  return name.substr(0, head) + "..." + name.substr(tail);
+}
+
 std::vector<Cell> layer_row(const CompareEntry& entry, std::size_t position) {
   const LayerRecord& layer = entry.layers[position];
   std::vector<std::string> marks;
   if (layer.name == entry.first_divergent) marks.emplace_back("FIRST");
   if (layer.name == entry.largest_jump) marks.emplace_back("LARGEST JUMP");
-  const std::string outcome = layer.passed ? "agrees" : layer.vanishes ? "differs, vanishes" : "differs";
+  const std::string outcome = layer.passed                       ? "agrees"
+                              : !layer.excuse                    ? "differs"
+                              : layer.excuse == Excuse::rounding ? "rounding"
+                                                                 : "differs, but vanishes";
   return {count_cell(position + 1),
-          layer.name,
+          shortened(layer.name),
           layer.operators(),
           layer.cosine ? Cell(format("{:.6f}", *layer.cosine), *layer.cosine) : Cell(),
           number_cell(layer.relative_error, 2),
           number_cell(layer.max_abs_error, 2),
           {marks.empty() ? outcome : join(marks), marks.empty() ? Tone::plain : Tone::bad},
-          layer.matched_by == "name" ? "name" : format("{}: {}", layer.matched_by, layer.counterpart)};
+          layer.matched_by == "name" ? "name" : format("{}: {}", layer.matched_by, shortened(layer.counterpart))};
 }
 
 /// The rows come from the ranges of positions, with a row of dots for each gap between them.
