@@ -14,7 +14,7 @@ from inferometer._values import Ranges as Ranges
 from inferometer._values import Shapes as Shapes
 from inferometer._values import Tensors as Tensors
 
-SWITCHES = ("cold", "gate", "quiet", "verbose")
+SWITCHES = ("cold", "gate", "layers", "quiet", "verbose")
 REPEATED = (
     "carry",
     "cases",
@@ -194,6 +194,7 @@ class CompareOptions(TypedDict, total=False):
     vary: Mapping[str, Sequence[FilePath | int | bool]] | None
     margin: str | None
     gate: bool
+    layers: bool
     via: str | None
     json: FilePath | None
     csv: FilePath | None

@@ -303,6 +303,26 @@ class CaseRatio(Record):
     worse: bool
 
 
+class Layer(Record):
+    name: str
+    operator: str
+    cosine: float | None
+    max_abs_error: float | None
+    passed: bool
+    relative_error: float | None
+    excuse: Literal["vanishes", "rounding"] | None
+    counterpart: str
+    matched_by: str
+    after: list[str]
+
+
+class LayerSummary(Record):
+    unpaired: int
+    own_unpaired: int
+    fused: list[str]
+    doubt: str | None
+
+
 class PhaseRatio(Record):
     ratio: float
     ratio_interval: tuple[float, float] | None
@@ -329,6 +349,10 @@ class Entry(Record):
     load: Load
     could_miss_one_in: int | None
     cases: list[CaseRatio]
+    layers: list[Layer]
+    first_divergent: str | None
+    largest_jump: str | None
+    layer_summary: LayerSummary | None
     generation: Generation | None
     first_token_ratio: PhaseRatio | None
     per_token_ratio: PhaseRatio | None
