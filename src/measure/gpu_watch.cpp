@@ -65,6 +65,7 @@ std::set<const GpuWatch*> all_watches;
 GpuWatch::GpuWatch(CudaFacts facts, std::string device_name, pid_t worker)
     : facts_(std::move(facts)),
       device_name_(std::move(device_name)),
+      worker_(worker),
       driver_version_("for CUDA " + facts_.cuda_version) {
   if (!nvml() || nvml()->find_device(facts_.bus_id.c_str(), &device_) != 0) {
     device_ = nullptr;
@@ -72,14 +73,18 @@ GpuWatch::GpuWatch(CudaFacts facts, std::string device_name, pid_t worker)
   }
   std::array<char, 80> version{};
   if (nvml()->get_driver_version(version.data(), version.size()) == 0) driver_version_ = version.data();
+  if (facts_.is_started) note_start();
+}
 
+void GpuWatch::note_start() {
+  is_started_ = true;
   const std::scoped_lock lock(watches_mutex);
   std::vector<GpuProcess> unclaimed = processes_on(device_);
   std::erase_if(unclaimed, [](const GpuProcess& process) {
     return std::ranges::any_of(all_watches, [&](const GpuWatch* other) { return other->listed_as_ == process.id; });
   });
-  if (std::ranges::count(unclaimed, static_cast<unsigned>(worker), &GpuProcess::id) != 0) {
-    listed_as_ = worker;
+  if (std::ranges::count(unclaimed, static_cast<unsigned>(worker_), &GpuProcess::id) != 0) {
+    listed_as_ = worker_;
   } else if (unclaimed.size() == 1) {
     listed_as_ = unclaimed[0].id;
   }

@@ -17,12 +17,14 @@ namespace inferometer {
 /// for it. Without NVML, it knows only what CUDA says.
 class GpuWatch {
  public:
-  /// The worker has made its context on the device.
   GpuWatch(CudaFacts facts, std::string device_name, pid_t worker);
   GpuWatch(const GpuWatch&) = delete;
   GpuWatch& operator=(const GpuWatch&) = delete;
   ~GpuWatch();
 
+  /// A worker that has not started the device is not among its processes, so a stranger could be taken for it.
+  bool awaits_start() const { return device_ != nullptr && !is_started_; }
+  void note_start();
   /// To be called straight after a block of runs, while the clocks are still as they were in it.
   void look();
 
@@ -34,6 +36,8 @@ class GpuWatch {
  private:
   CudaFacts facts_;
   std::string device_name_;  ///< As for --device.
+  pid_t worker_;
+  bool is_started_ = false;
   void* device_ = nullptr;
   std::string driver_version_;
   std::optional<unsigned> listed_as_;  ///< The worker's id to NVML. In a container, that is the host's id for it.

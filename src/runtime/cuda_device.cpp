@@ -69,6 +69,10 @@ std::optional<CudaFacts> describe_cuda_device(const Device& device) try {
   call_driver("cuDriverGetVersion", &version);
   facts.cuda_version = format("{}.{}", version / 1000, version % 1000 / 10);
   call_driver("cuDeviceTotalMem_v2", &facts.memory_bytes, handle);
+  unsigned flags = 0;
+  int is_active = 0;
+  call_driver("cuDevicePrimaryCtxGetState", handle, &flags, &is_active);
+  facts.is_started = is_active != 0;
   return facts;
 } catch (const Error&) {
   return std::nullopt;

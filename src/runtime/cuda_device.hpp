@@ -18,6 +18,7 @@ struct CudaFacts {
   std::string bus_id;        ///< NVML numbers devices otherwise, and finds this one by its place on the PCI bus.
   std::string cuda_version;  ///< The latest that the driver supports.
   std::uint64_t memory_bytes = 0;
+  bool is_started = false;  ///< This process has a context on it.
 };
 
 /// Empty if the driver does not say, as when a Python driver means something else by "cuda".

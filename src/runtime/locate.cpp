@@ -52,11 +52,12 @@ fs::path runtimes_folder() {
 
 std::optional<fs::path> find_library(const RuntimeSpec& runtime, const Device& device) {
   if (runtime.in_python) return find_python(runtime);
-  if (device.kind == "cuda" && !runtime.cuda_package.empty()) {
-    if (auto installed = first_match(runtimes_folder() / runtime.cuda_package, runtime.library)) return installed;
-  }
+  auto for_cuda = runtime.cuda_package.empty() ? std::nullopt
+                                               : first_match(runtimes_folder() / runtime.cuda_package, runtime.library);
+  if (device.kind == "cuda" && for_cuda) return for_cuda;
   if (auto installed = first_match(runtimes_folder() / runtime.name, runtime.library)) return installed;
-  return in_own_environment(runtime);
+  if (auto own = in_own_environment(runtime)) return own;
+  return for_cuda;
 }
 
 fs::path require_library(const RuntimeSpec& runtime, const fs::path& given, const Device& device) {

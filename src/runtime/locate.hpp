@@ -16,7 +16,7 @@ fs::path install_prefix();
 fs::path runtimes_folder();
 
 /// The installed main library: in `runtimes_folder`, or else in the Python environment that holds us. For a CUDA
-/// device, the runtime's `cuda_package` comes first.
+/// device, the runtime's `cuda_package` comes first, and for any other last.
 std::optional<fs::path> find_library(const RuntimeSpec& runtime, const Device& device = {});
 
 /// The library in `given` (a file, its folder or an unpacked wheel) if that is not empty, else the installed one.

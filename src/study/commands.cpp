@@ -61,20 +61,30 @@ const Command as_command{.name = "as",
                              "  inferometer as rtvm --help\n",
                          .check = check_as};
 
+/// It is no Error, which a comparison would lay on one subject.
+struct CopiesAreTimed : std::exception {
+  explicit CopiesAreTimed(bool filled) : has_filled_cache(filled) {}
+  bool has_filled_cache;
+};
+
 /// Where a runtime cannot leave its copies out of a run, there is no `compute` time. The job then starts again, and
 /// times every subject end to end, so that they are still measured alike.
 Result::Body perform_in_true_mode(const Job& job, const StudyContext& context) {
   if (job.timing.timed != Timed::compute || !job.command->takes(option_for(&default_job().timing.timed)))
     return job.command->perform(job, context);
-  struct CopiesAreTimed : std::exception {};
   try {
     StudyContext watched = context;
-    watched.worker.on_timed_copies = [] { throw CopiesAreTimed(); };
+    watched.worker.on_timed_copies = [](bool has_filled_cache) { throw CopiesAreTimed(has_filled_cache); };
     return job.command->perform(job, watched);
-  } catch (const CopiesAreTimed&) {
+  } catch (const CopiesAreTimed& found) {
     Job end_to_end = job;
     end_to_end.timing.timed = Timed::end_to_end;
-    return job.command->perform(end_to_end, context);
+    Result::Body body = job.command->perform(end_to_end, context);
+    const Notice notice{"cache_filled_first",
+                        "the cache was empty, but the load that showed the runtime's copies filled it, so the load "
+                        "times are those of a hit. To time a miss, use an empty cache with --timed end-to-end."};
+    if (found.has_filled_cache) std::visit([&](auto& each) { each.notices.push_back(notice); }, body);
+    return body;
   }
 }
 

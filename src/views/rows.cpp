@@ -92,6 +92,8 @@ Row row_with(Row row, const auto& record) {
   if constexpr (requires { record.subject; }) {
     if (const std::string lack = describe_lack(record.subject); !lack.empty())
       row.finding = format("on a runtime{}; {}", lack, std::string(row.finding));
+    if (const std::string places = describe_device(record.subject); places != record.subject.device)
+      row.finding = format("on {}; {}", places, std::string(row.finding));
   }
   return row;
 }

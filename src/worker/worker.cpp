@@ -107,7 +107,7 @@ Signature Worker::signature() { return call<Signature>(Call::signature, "reading
 
 void Worker::hold(const std::vector<std::vector<const Tensor*>>& cases, const HoldOptions& options) {
   const bool copies = call<bool>(Call::hold, "preparing the model for its inputs", others_turns(), options, cases);
-  if (copies && on_timed_copies_) on_timed_copies_();
+  if (copies && on_timed_copies_) on_timed_copies_(status().read_back.cache_hit == false);
 }
 
 std::uint64_t Worker::play(std::span<const Step> steps, BlockRequest request, const Take& take) {
@@ -134,7 +134,7 @@ std::uint64_t Worker::play(std::span<const Step> steps, BlockRequest request, co
     }
     const Nanoseconds allowance = longest_block + request.pause + request.period;
     const auto blocks = call<std::vector<Block>>(Call::run, "running the model", allowance, requests);
-    if (gpu_) gpu_->look();
+    look_at_gpu();
     for (const Block& block : blocks) {
       check_run_times(block);
       progress[block.instance].runs += block.samples.size();
@@ -148,9 +148,15 @@ std::uint64_t Worker::play(std::span<const Step> steps, BlockRequest request, co
 std::vector<Block> Worker::serve(const Arrivals& arrivals) {
   const Nanoseconds allowance = std::max(arrivals.max_time, arrivals.times.back());
   auto blocks = call<std::vector<Block>>(Call::serve, "running the model", allowance, arrivals);
-  if (gpu_) gpu_->look();
+  look_at_gpu();
   for (const Block& block : blocks) check_run_times(block);
   return blocks;
+}
+
+void Worker::look_at_gpu() {
+  if (!gpu_) return;
+  if (gpu_->awaits_start() && signature().cuda.value_or(CudaFacts{}).is_started) gpu_->note_start();
+  gpu_->look();
 }
 
 void Worker::check_run_times(const Block& block) {

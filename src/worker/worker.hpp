@@ -14,8 +14,9 @@ struct WorkerSettings {
   std::function<void(std::string_view)> echo;      ///< Gets what the runtime prints.
   std::function<void(const Notice&)> on_notice;    ///< Gets notices as they come up, in case the command then fails.
   std::function<void(std::span<const std::string>)> on_libraries;  ///< Gets the libraries that a worker loaded.
-  /// Called before the first run of a subject whose runtime copies to or from its device in every run.
-  std::function<void()> on_timed_copies;
+  /// Called before the first run of a subject whose runtime copies to or from its device in every run. It is
+  /// told whether that load filled a cache.
+  std::function<void(bool)> on_timed_copies;
 };
 
 /// The real Target: a worker process, driven from its parent. Its errors end with the last lines that the runtime
@@ -50,6 +51,7 @@ class Worker final : public Target {
   Reply call(Call kind, std::string_view activity, Nanoseconds allowance, const Arguments&... arguments);
   /// Instances load and unload one after another, so each further one adds a timeout to the deadline.
   Nanoseconds others_turns() const { return timeout_ * static_cast<std::int64_t>(instances_ - 1); }
+  void look_at_gpu();
   void check_run_times(const Block& block);
   [[noreturn]] void fail_with_last_words(ErrorKind kind, const std::string& message);
   [[noreturn]] void fail_by_timeout();
@@ -58,7 +60,7 @@ class Worker final : public Target {
   Nanoseconds timeout_;
   std::function<void(const Notice&)> on_notice_;
   std::function<void(std::span<const std::string>)> on_libraries_;
-  std::function<void()> on_timed_copies_;
+  std::function<void(bool)> on_timed_copies_;
   std::size_t instances_ = 1;
   std::optional<GpuWatch> gpu_;  ///< It outlives the process, which would otherwise count as a stranger.
   Child child_;

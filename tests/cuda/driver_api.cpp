@@ -50,6 +50,11 @@ int cuDeviceTotalMem_v2(std::size_t* bytes, int) {
 
 int cuDevicePrimaryCtxRetain(int** context, int device) {
   *context = &contexts.at(device);
+  stand_in::start(device);
+  return 0;
+}
+int cuDevicePrimaryCtxGetState(int device, unsigned*, int* is_active) {
+  *is_active = stand_in::is_started(device) ? 1 : 0;
   return 0;
 }
 int cuCtxSetCurrent(const int* context) {

@@ -9,6 +9,7 @@
 #include <fstream>
 #include <map>
 #include <mutex>
+#include <set>
 #include <thread>
 
 namespace stand_in {
@@ -23,6 +24,7 @@ struct Machine {
   std::mutex mutex;
   std::deque<Stream> streams{{.number = 0, .device = 0}, {.number = 1, .device = 1}};  ///< The defaults come first.
   std::map<const std::byte*, Allocation> allocations;
+  std::set<int> started;
 };
 
 /// Back ends free their memory while the process exits, so the machine is never destroyed.
@@ -60,6 +62,7 @@ bool is_on_device(const void* address) {
 }
 
 void publish_memory(int device) {
+  machine().started.insert(device);
   if (variable("STAND_IN_FOLDER").empty()) return;
   std::size_t bytes = 0;
   for (const auto& [address, allocation] : machine().allocations)
@@ -83,6 +86,16 @@ void log(const std::string& call, const Stream* stream, std::size_t bytes) {
   const std::string line = call + " " + std::to_string(device) + " " +
                            std::to_string(stream != nullptr ? stream->number : device) + " " + std::to_string(bytes);
   std::ofstream(variable("STAND_IN_FOLDER") + "/calls", std::ios::app) << line + "\n";
+}
+
+void start(int device) {
+  const std::scoped_lock lock(machine().mutex);
+  publish_memory(device);
+}
+
+bool is_started(int device) {
+  const std::scoped_lock lock(machine().mutex);
+  return machine().started.contains(device);
 }
 
 Stream* create_stream(bool is_blocking) {

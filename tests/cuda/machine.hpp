@@ -35,6 +35,10 @@ std::string variable(const char* name);
 std::string device_name(int device);
 void log(const std::string& call, const Stream* stream = nullptr, std::size_t bytes = 0);
 
+/// Making a stream or allocating memory starts a device too.
+void start(int device);
+bool is_started(int device);
+
 /// Null stands for the current device's default stream, here and below.
 Stream* create_stream(bool is_blocking);
 void launch(Stream* stream);

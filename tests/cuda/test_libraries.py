@@ -1,5 +1,6 @@
 """Finding NVIDIA's libraries, and what is said when one is missing."""
 
+import json
 import os
 import subprocess
 
@@ -8,7 +9,7 @@ import pytest
 
 from cuda.subjects import onnx_chain, relax_network
 from models.onnx_models import build, node, tensor
-from support import PROGRAM, QUICK, refusal
+from support import BUILD, PROGRAM, QUICK, refusal
 
 CUDA = ("--device", "cuda", *QUICK)
 TENSORRT = (*CUDA, "--option", "provider=tensorrt")
@@ -80,3 +81,12 @@ def test_tensorrt_is_reached_with_a_cache_for_each_set_of_weights(machine, tmp_p
         assert len(list(cache.iterdir())) == folders
     assert machine.calls("tensorrt,NVIDIA_TF32_OVERRIDE=0")
     assert "TensorRT's engines" in machine.refusal("run", model, *CUDA, "--cache", cache)
+
+
+def test_the_cuda_build_serves_the_cpu_where_it_is_the_only_one(cuda_build, tmp_path):
+    """The program in the build folder has no Python environment around it, and so no other ONNX Runtime."""
+    (tmp_path / "runtimes").mkdir()
+    (tmp_path / "runtimes/onnxruntime-gpu").symlink_to(cuda_build.parents[2])
+    command = [BUILD / "bin/inferometer", "run", onnx_chain(tmp_path / "chain.onnx"), *QUICK, "--json", "-"]
+    output = subprocess.check_output(command, env=os.environ | {"INFEROMETER_HOME": str(tmp_path)})
+    assert "onnxruntime-gpu" in json.loads(output)["subject"]["runtime"]["library"]

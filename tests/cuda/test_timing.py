@@ -1,11 +1,12 @@
 """The real CUDA back ends on stand-in libraries, which keep time and count copies, but compute nothing."""
 
 import numpy as np
+import onnx
 import pytest
 
 from cuda.subjects import INPUT_BYTES, KERNELS, onnx_chain, relax_network
 from models.onnx_models import build, node, tensor
-from support import QUICK, cli
+from support import QUICK, cli, notice_codes
 
 CUDA = ("--device", "cuda")
 
@@ -124,3 +125,27 @@ def test_a_python_driver_can_give_its_stream(machine, tmp_path):
     arguments = (onnx_chain(tmp_path / "chain.onnx"), "--runtime", f"{tmp_path}/card.py:Card")
     latency = machine.result("run", *arguments, *CUDA, *QUICK, STAND_IN_KERNEL_MS=20)["latency"]
     assert 19.99 <= latency["median_device_ms"] <= latency["median_ms"]
+
+
+def test_a_python_drivers_upload_is_not_timed_as_compute(machine, tmp_path):
+    queues_upload = """self.x, memory = array, ctypes.c_void_p()
+        self.cuda.cudaMalloc(ctypes.byref(memory), ctypes.c_size_t(4))
+        self.cuda.cudaMemcpyAsync(memory, b"data", ctypes.c_size_t(4), 4, self.stream)"""
+    (tmp_path / "card.py").write_text(DRIVER.replace("self.x = array", queues_upload))
+    arguments = (onnx_chain(tmp_path / "chain.onnx"), "--runtime", f"{tmp_path}/card.py:Card")
+    assert machine.result("run", *arguments, *CUDA, *QUICK, STAND_IN_COPY_MS=150)["latency"]["min_ms"] < 100
+    assert machine.calls("upload")
+
+
+@pytest.mark.parametrize("kind", ["input", "output"])
+def test_a_tensor_that_crosses_in_each_run_makes_the_command_end_to_end(machine, tmp_path, kind):
+    x = tensor("x", "f4", [1, 256])
+    if kind == "input":
+        second, z = node("Normalizer", ["x"], ["z"], domain="ai.onnx.ml", norm="L1"), tensor("z", "f4", [1, 256])
+    else:
+        second, z = node("SequenceConstruct", ["y"], ["z"]), onnx.helper.make_tensor_sequence_value_info("z", 1, None)
+    outputs = [tensor("y", "f4", [1, 256]), z]
+    model = build(tmp_path / "m.onnx", [node("Neg", ["x"], ["y"]), second], [x], outputs, domains=["ai.onnx.ml"])
+    record = machine.result("compare", model, f"{model}@device=cuda", *QUICK, code=None)
+    assert [entry["latency"]["timed"] for entry in record["entries"]] == ["end-to-end"] * 2
+    assert "copies_timed" in notice_codes(record)

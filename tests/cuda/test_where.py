@@ -120,3 +120,43 @@ def test_without_nvml_the_rest_is_still_known(machine, chain):
     record = machine.result("run", chain, *CUDA, LD_LIBRARY_PATH=machine.without("libnvidia-ml.so.1"))
     assert record["subject"]["accelerator"]["driver"] == "for CUDA 13.0"
     assert "device_bytes" not in record["memory"]
+
+
+LAZY_DRIVER = """
+import ctypes
+from inferometer_driver import Driver
+
+class Card(Driver):
+    devices = ("cpu", "cuda")
+
+    def write_input(self, index, array):
+        self.x = array
+
+    def run(self):
+        if {uses_gpu} and not hasattr(self, "memory"):
+            self.memory = ctypes.c_void_p()
+            ctypes.CDLL("libcudart.so.13").cudaMalloc(ctypes.byref(self.memory), ctypes.c_size_t(1000))
+        return self.x + 1
+"""
+
+
+@pytest.mark.parametrize("uses_gpu", [True, False])
+def test_a_strangers_memory_is_not_taken_for_that_of_a_late_starter(machine, chain, tmp_path, uses_gpu):
+    (tmp_path / "card.py").write_text(LAZY_DRIVER.format(uses_gpu=uses_gpu))
+    (machine.folder / f"{os.getpid()}.gpu0").write_text("9000000000")
+    record = machine.result("run", chain, "--runtime", f"{tmp_path}/card.py:Card", *CUDA)
+    assert record["memory"].get("device_bytes") == (1000 if uses_gpu else None)
+    assert "gpu_shared" in notice_codes(record)
+
+
+def test_a_model_of_shapes_alone_is_refused(machine, tmp_path):
+    x, y = tensor("x", "f4", ["n"]), tensor("y", "i8", [1])
+    model = build(tmp_path / "shape.onnx", [node("Shape", ["x"], ["y"])], [x], [y])
+    assert "runs none" in machine.refusal("run", model, *CUDA)
+
+
+def test_a_row_does_not_claim_the_device_alone(machine, tmp_path):
+    model = with_normalizer(tmp_path / "mixed.onnx", node("Neg", ["x"], ["a"]))
+    options = (*QUICK, "--csv", "-")
+    rows = cli("compare", model, f"{model}@device=cuda", *options, env=machine.environment(), code=None).stdout
+    assert ["on cuda:0 and cpu" in row for row in rows.splitlines()] == [False, False, True]

@@ -43,6 +43,7 @@ class CudaSession final : private CudaProviders, public Network {
   CudaSession(const Api& api, const Request& request, LoadLog& log)
       : CudaProviders(api, request, log),
         Network(api, request, log, [&] { return make_options(api, request); }),
+        log_(log),
         device_(request.device),
         host_memory_(api.host_memory()),
         device_memory_(api.make(api->ReleaseMemoryInfo, api->CreateMemoryInfo, "Cuda", OrtArenaAllocator, device_.index,
@@ -67,6 +68,13 @@ class CudaSession final : private CudaProviders, public Network {
     for (std::size_t i = 0; i < feeds_.size(); ++i) {
       feeds_[i].shape = shapes[i];
       feeds_[i].own.reset();
+      const TensorInfo& input = inputs_[i].info;
+      // Some operators read their sizes and axes on the host, and never copy them.
+      constexpr std::size_t most_sizes = 64;
+      if (feeds_[i].is_read_on_device == false && input.dtype != DType::string &&
+          element_count(shapes[i]) > most_sizes) {
+        note_timed_copies("input", input.name);
+      }
     }
   }
 
@@ -167,14 +175,22 @@ class CudaSession final : private CudaProviders, public Network {
     for (std::size_t i = 0; i < fetched_.size(); ++i) {
       const bool holds_numbers = i < outputs_.size() && outputs_[i].info.dtype != DType::string;
       is_written_on_device_.push_back(holds_numbers && (made.empty() || made.at(fetched_[i])));
+      if (!holds_numbers && !made.empty() && made.at(fetched_[i])) note_timed_copies("output", fetched_[i]);
     }
+  }
+
+  void note_timed_copies(std::string_view role, const std::string& name) {
+    log_.notice(
+        "copies_timed",
+        format("ONNX Runtime keeps the {} '{}' on the host, so every time includes any copy of it to or from the GPU.",
+               role, name));
   }
 
   void count_operators(const Request& request) {
     if (request.option("cpu_fallback") == "off") accelerator_.cpu_operators = 0;
     const auto placement = read_placement(api_, session_.get());
     if (!placement) return;
-    if (placement->kernels == 0 && placement->on_cpu != 0) refuse_idle_device(request, "onnxruntime");
+    if (placement->kernels == 0) refuse_idle_device(request, "onnxruntime");
     if (tensorrt && placement->in_tensorrt == 0) {
       fail(ErrorKind::unavailable, "option provider: TensorRT takes none of the model's operators. Leave it out");
     }
@@ -199,6 +215,7 @@ class CudaSession final : private CudaProviders, public Network {
     return owned;
   }
 
+  LoadLog& log_;
   Device device_;
   Accelerator accelerator_;
   Owned<OrtMemoryInfo> host_memory_;

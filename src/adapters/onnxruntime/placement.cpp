@@ -10,8 +10,8 @@ namespace {
 constexpr std::uint32_t tells_memory_since = 23;
 constexpr std::uint32_t tells_placement_since = 24;
 
-constexpr std::array<std::string_view, 10> without_kernels{"Flatten", "Identity", "If",   "Loop",    "Reshape",
-                                                           "Scan",    "Shape",    "Size", "Squeeze", "Unsqueeze"};
+constexpr std::array<std::string_view, 9> without_kernels{"Flatten", "If",   "Loop",    "Reshape",  "Scan",
+                                                          "Shape",   "Size", "Squeeze", "Unsqueeze"};
 
 template <class Count, class List>
 std::vector<bool> which_are_on_device(const Api& api, const OrtSession* session, Count count, List list) {

@@ -67,6 +67,10 @@ class DriverSession final : public RuntimeSession, private LayerTap {
     objects_->run = objects_->driver["run"];
   }
 
+  void finish_uploads() override {
+    if (asynchronous()) wait();
+  }
+
   bool overwrites_inputs() const override { return overwrites_inputs_; }
 
   bool keeps_state() const override {

@@ -121,8 +121,6 @@ class TorchDriver(Driver):
         _enter_inference_mode()
         dtype = self.input_types[index]
         self.set_argument(index, torch.tensor(array, dtype=dtype, device=self.device) if dtype else array.tolist())
-        if self.wait:
-            self.wait()
 
     @property
     def run(self) -> Callable[[], object]:

@@ -117,8 +117,11 @@ Tone entry_tone(const CompareEntry& entry) {
 std::vector<std::string> remarks_on(const CompareEntry& entry, const CompareEntry& baseline) {
   if (entry.error) return {entry.error->message};
   std::vector<std::string> remarks;
-  if (const auto& accelerator = entry.subject.accelerator; accelerator && !was_dropped(entry))
-    remarks.push_back(format("{}: {}", entry.subject.device, describe_accelerator(*accelerator)));
+  if (const auto& accelerator = entry.subject.accelerator; accelerator && !was_dropped(entry)) {
+    const auto& held = entry.memory.device_bytes;
+    remarks.push_back(format("{}: {}{}", entry.subject.device, describe_accelerator(*accelerator),
+                             held ? format("; it holds {} there", format_bytes(static_cast<double>(*held))) : ""));
+  }
   if (!was_dropped(entry)) add_mapping(remarks, entry, baseline);
   if (!was_dropped(entry) && !is_baseline(entry)) add_criteria(remarks, entry);
   if (!entry.agreement.reason.empty() && !is_unjudged(entry)) remarks.push_back(entry.agreement.reason);

@@ -215,8 +215,6 @@ std::string finding(const RunResult& result) {
   } else {
     parts.push_back(format_number(result.runs_per_s) + " runs/s");
   }
-  if (const std::string places = describe_device(result.subject); places != result.subject.device)
-    parts.push_back("on " + places);
   if (result.instances.size() > 1) parts.push_back(count_of(result.instances.size(), "instance"));
   if (result.latency.timed != Timed::compute) parts.emplace_back(describe_timed(result.latency.timed));
   return join(parts);
