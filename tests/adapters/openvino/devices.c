@@ -60,18 +60,19 @@ int ov_core_compile_model_props(const void* core, const void* model, const char*
   precision = "f16";
   group_size = is_npu ? NULL : "32";
   cache_precision = is_npu ? NULL : "i8";
+  struct Property passed_on[2] = {{"INFERENCE_PRECISION_HINT", "f32"}};
   for (const struct Property* each = properties; each != properties + count; ++each) {
+    if (same(each->key, "CACHE_DIR")) passed_on[1] = *each;
     if (same(each->key, "INFERENCE_PRECISION_HINT")) precision = strdup(each->value);
     if (same(each->key, "DYNAMIC_QUANTIZATION_GROUP_SIZE")) group_size = strdup(each->value);
     if (same(each->key, "KV_CACHE_PRECISION")) cache_precision = strdup(each->value);
   }
   if (is_npu && (!same(precision, "f16") || group_size != NULL || cache_precision != NULL)) return failure;
-  const struct Property exact = {"INFERENCE_PRECISION_HINT", "f32"};
-  return REAL(ov_core_compile_model_props)(core, model, "CPU", 1, &exact, compiled);
+  return REAL(ov_core_compile_model_props)(core, model, "CPU", passed_on[1].key ? 2 : 1, passed_on, compiled);
 }
 
 int ov_compiled_model_get_property(const void* compiled, const char* key, char** value) {
-  (void)compiled;
+  if (same(key, "LOADED_FROM_CACHE")) return REAL(ov_compiled_model_get_property)(compiled, key, value);
   if (same(key, "EXECUTION_DEVICES")) return answer(value, getenv("RUNS_ON") ? getenv("RUNS_ON") : compiled_for);
   if (same(key, "INFERENCE_PRECISION_HINT")) return answer(value, precision);
   if (same(key, "DYNAMIC_QUANTIZATION_GROUP_SIZE")) return answer(value, group_size);

@@ -64,3 +64,8 @@ def test_the_result_names_the_device_and_claims_no_counts(run, device, name, dri
 
 def test_a_model_that_runs_on_the_cpu_alone_is_refused(run):
     assert "runs none" in run("gpu", env={"RUNS_ON": "CPU"}, code=2)["error"]["message"]
+
+
+def test_the_load_that_shows_a_devices_copies_is_known_to_fill_the_cache(run, tmp_path):
+    assert "cache_filled_first" in notice_codes(run("gpu:1", "--cache", tmp_path / "cache"))
+    assert "cache_filled_first" not in notice_codes(run("gpu:1", "--cache", tmp_path / "cache"))
