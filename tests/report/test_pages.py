@@ -7,6 +7,7 @@ import re
 
 import pytest
 
+from layers.chains import dense_onnx, spoilt
 from models import onnx_models
 from support import QUICK, STORED_RESULTS, cli, network_runtimes, require_runtime
 
@@ -59,6 +60,18 @@ def test_marks_stand_at_their_values(visit, tmp_path):
     entries = json.loads((saved / "tune.json").read_text())["entries"]
     ratios = [entry["ratio"] for entry in entries if entry["stage"] == "confirmed"]
     assert [read_off(figure, dot) for dot in figure.locator("circle").all()] == pytest.approx(ratios, abs=0.001)
+
+
+def test_layers_are_plotted_and_their_names_stay_text(visit, tmp_path):
+    prefix = "<img src=x>"
+    models = [dense_onnx(tmp_path / f"{i}.onnx", spoilt(1, i), prefix) for i in (0, 1)]
+    cli("compare", *models, "--layers", *QUICK, "--html", tmp_path / "page.html")
+    page = visit(tmp_path / "page.html", **PHONE)
+    assert f"MatMul '{prefix}product1'" in page.locator("h1").text_content()
+    figure = page.locator("figure", has_text="Error along the network")
+    assert read_off(figure, figure.locator(".canvas .marker line")) == pytest.approx(4, abs=0.1)
+    assert page.locator("td", has_text=f"{prefix}product0").count() == 1
+    assert fits_its_width(page)
 
 
 def test_a_comparison_of_all_runtimes(visit, tmp_path):

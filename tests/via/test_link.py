@@ -8,6 +8,7 @@ import pytest
 import xxhash
 
 import result_schemas
+from layers.chains import compare_layers, dense_onnx, spoilt
 from models import network
 from support import QUICK, cli, refusal, result
 
@@ -34,6 +35,11 @@ def test_a_far_crash_keeps_its_kind_and_last_words(board, script):
     error = result("run", script(abort_on=2), *QUICK, *board.via(), code=3)["error"]
     assert error["kind"] == "crash"
     assert "last words in run 2" in error["message"]
+
+
+def test_layers_are_compared_on_the_far_machine(board, tmp_path):
+    models = dense_onnx(tmp_path / "a.onnx"), dense_onnx(tmp_path / "b.onnx", spoilt(1))
+    assert compare_layers(*models, *board.via())["first_divergent"] == "product1"
 
 
 def test_runtimes_are_the_far_machines(board):

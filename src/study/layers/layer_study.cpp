@@ -204,6 +204,8 @@ class LayerStudy {
     std::erase_if(later, [&](std::size_t pair) { return pair < fault->last; });
     measure(later);
     errors_[fault->last] = fault->error;
+    // A fused kernel may only skip the rounding between its parts, which is no fault.
+    if (trail().excuse(fault->last) == Excuse::rounding) return trail().first_divergent();
     for (const std::size_t pair : fault->inside)
       summary.fused.push_back(baseline_.layers()[pairs_[pair].baseline].name);
     if (!summary.fused.empty()) summary.fused.push_back(baseline_.layers()[pairs_[fault->last].baseline].name);
@@ -260,9 +262,8 @@ void require_layers(const ComparedSubject& subject) {
   }
   if (subject.resolved->signature().shows_layers) return;
   fail(ErrorKind::usage,
-       "--layers cannot see inside {}, which is {} on {}. It can in ONNX, TFLite, OpenVINO IR, TVM graph, MindSpore "
-       "Lite "
-       "and MegEngine files, and in a torch.nn.Module",
+       "--layers cannot see inside {}, which is {} on {}. It can in ONNX, TFLite, OpenVINO IR, TVM graph, "
+       "MindSpore Lite and MegEngine files, and in a torch.nn.Module",
        record.label, record.model.format, record.runtime.name);
 }
 
