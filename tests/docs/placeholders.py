@@ -176,6 +176,7 @@ MAKERS = {
     r"images\.npy": _array(PIXELS),
     r"labels\.npy": _array(network.evaluate(PIXELS / 255).argmax(1)),
     r"images/": _images,
+    r"sentences\.npz": lambda path: np.savez(path, x=IMAGES),
     r"in\.npz": lambda path: np.savez(path, x=X),
     r"out\.npz": lambda path: np.savez(path, y=network.evaluate(X)),
     r"model\.bin": X.tofile,

@@ -101,8 +101,8 @@ class IrRewriter final : public LayerRewriter {
 
  private:
   std::vector<IrPort> operands_of(const XmlElement& layer) const {
-    std::vector<IrPort> operands;
-    for (std::size_t i = 0; i < layer.child("input").children.size(); ++i) operands.push_back(graph_.source(layer, i));
+    std::vector<IrPort> operands(layer.child("input").children.size());
+    for (std::size_t i = 0; i < operands.size(); ++i) operands[i] = graph_.source(layer, i);
     return operands;
   }
 
@@ -111,7 +111,8 @@ class IrRewriter final : public LayerRewriter {
     std::map<const XmlElement*, std::size_t> waits_for;
     std::priority_queue<const XmlElement*, std::vector<const XmlElement*>, std::greater<>> ready;
     for (const XmlElement* layer : graph_.layers()) {
-      if ((waits_for[layer] = operands_of(*layer).size()) == 0) ready.push(layer);
+      waits_for[layer] = operands_of(*layer).size();
+      if (waits_for[layer] == 0) ready.push(layer);
     }
     std::vector<const XmlElement*> order;
     while (!ready.empty()) {

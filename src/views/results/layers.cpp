@@ -80,7 +80,7 @@ Plot error_plot(const CompareEntry& entry, const std::string& suffix) {
                               "Errors below {:g} are drawn at that.",
                               least_plotted_error),
             .x = {"Layer, in the baseline's order", "count", true, true},
-            .y = {"Relative error", ""},
+            .y = {"Error", "× the baseline's values"},
             .series = {{Mark::line, Ink::main, "error", errors},
                        {Mark::crosses, Ink::limit, "NaN, infinite or of another shape", not_finite}}};
   const auto mark = [&](const std::string& name, const std::string& legend, Ink ink) {
