@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-import flatbuffers  # type: ignore[import-untyped]
+import flatbuffers
 import numpy as np
 import onnx
 from ai_edge_litert import schema_py_generated as tflite

@@ -123,7 +123,7 @@ class Tracer {
     registers_.clear();
     symbol_names_.clear();
     branches_ = false;
-    kernels_.emplace();
+    kernels_ = RelaxFunction::Kernels{};
     const std::size_t first_parameter = values_.size();
     for (std::size_t i = 0; i < record.parameters.size(); ++i) registers_[i] = add({});
     const std::size_t result = record.kind == bytecode_function ? follow(record.start) : unknown;
