@@ -74,3 +74,19 @@ def spoil_tflite(source: Path, target: Path, count: int) -> Spoilt:
         target.write_bytes(builder.Output())
         yield tensors[operators[index].outputs[0]].name.decode(), target
         buffer.data = stored
+
+
+def coarsen_onnx(source: Path, target: Path) -> Iterator[tuple[str, Path]]:
+    """Cuts the int8 weights of each product in turn to three bits. The layer has its name in the float model."""
+    model = onnx.load(source)
+    stored = {each.name: each for each in model.graph.initializer}
+    for node in model.graph.node:
+        if node.op_type != "MatMulInteger" or node.input[1] not in stored:
+            continue
+        tensor = stored[node.input[1]]
+        weights = numpy_helper.to_array(tensor)
+        coarse = (np.round(weights / 32) * 32).clip(-127, 127).astype(weights.dtype)
+        tensor.CopyFrom(numpy_helper.from_array(coarse, tensor.name))
+        onnx.save(model, target)
+        tensor.CopyFrom(numpy_helper.from_array(weights, tensor.name))
+        yield node.output[0].removesuffix("_output_quantized"), target

@@ -1,7 +1,7 @@
 """Whether `compare --layers` names the layer that was spoilt, and what it costs.
 
 It downloads MiniLM. The other networks are files: UltraFace's slim detector, simplified, as ONNX and as TFLite, and
-MLPerf Tiny's int8 ResNet. It needs the runtime openvino.
+MLPerf Tiny's ResNet in float and in int8. It needs the runtime openvino.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from onnx import helper, numpy_helper
 
 from downloads import from_hub
 from harness import PROGRAM, inferometer, time_and_peak
-from layer_faults import read_tflite, spoil_onnx, spoil_tflite, weighted_operators
+from layer_faults import coarsen_onnx, read_tflite, spoil_onnx, spoil_tflite, weighted_operators
 from turns import print_ratio
 
 UNTIMED = ("--runs", 1, "--warmup", 0)
@@ -57,6 +57,23 @@ def between_formats(as_onnx: Path, as_tflite: Path, folder: Path) -> None:
             first += entry["first_divergent"] == partners[layer]
             jump += entry["largest_jump"] == partners[layer]
         print(f"  of {FAULTS_EACH} spoilt, first_divergent is {first} and largest_jump {jump}", *options, flush=True)
+
+
+def largest_jumps(resnet_f32: Path, resnet_int8: Path, minilm: Path, quantised: Path, folder: Path) -> None:
+    """Every layer of an int8 model differs from the float one's, so the spoilt one must stand out among them."""
+    ids = np.random.default_rng(0).integers(1000, 30000, (1, 32))
+    np.savez(folder / "short.npz", input_ids=ids, attention_mask=np.ones_like(ids), token_type_ids=np.zeros_like(ids))
+    trials = {
+        "ResNet": (resnet_f32, spoil_tflite(resnet_int8, folder / "spoilt.tflite", FAULTS_EACH), ()),
+        "MiniLM": (minilm, coarsen_onnx(quantised, folder / "spoilt.onnx"), ("--input", folder / "short.npz")),
+    }
+    for name, (baseline, faults, options) in trials.items():
+        found = []
+        for layer, spoilt in faults:
+            entry = compare(baseline, spoilt, *options)
+            named = next(each for each in entry["layers"] if each["name"] == entry["largest_jump"])
+            found.append(layer in (named["name"], named["counterpart"]))
+        print(f"  {name}, float against spoilt int8: largest_jump is {sum(found)} of {len(found)}", flush=True)
 
 
 def inner_tensors(path: Path, names: list[str], feed: dict[str, Any]) -> list[Any]:
@@ -114,9 +131,9 @@ def cost(minilm: Path, quantised: Path, folder: Path) -> None:
 
 
 def main() -> None:
-    parts = ("spoilt", "formats", "cosines", "cost")
+    parts = ("spoilt", "formats", "jumps", "cosines", "cost")
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("ultraface_onnx", "ultraface_tflite", "resnet_int8"):
+    for name in ("ultraface_onnx", "ultraface_tflite", "resnet_f32", "resnet_int8"):
         parser.add_argument(name, type=Path)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--downloads", type=Path, default=Path("build/bench/models"))
@@ -130,6 +147,8 @@ def main() -> None:
             spoilt_layers(networks, folder)
         if "formats" in options.parts:
             between_formats(options.ultraface_onnx, options.ultraface_tflite, folder)
+        if "jumps" in options.parts:
+            largest_jumps(options.resnet_f32, options.resnet_int8, minilm, quantised, folder)
         if "cosines" in options.parts:
             cosines(minilm, quantised, folder)
         if "cost" in options.parts:

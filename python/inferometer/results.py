@@ -310,10 +310,11 @@ class Layer(Record):
     max_abs_error: float | None
     passed: bool
     relative_error: float | None
-    excuse: Literal["vanishes", "rounding"] | None
+    excuse: Literal["vanishes", "rounding", "ignored"] | None
     counterpart: str
     matched_by: str
     after: list[str]
+    own_after: list[str]
 
 
 class LayerSummary(Record):

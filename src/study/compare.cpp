@@ -95,6 +95,10 @@ std::vector<Group> compare_outputs(std::vector<ComparedSubject>& subjects, const
     if (job.layers && each.is_alive()) require_layers(each);
     by_baseline[each.entry.baseline].push_back(&each);
   }
+  if (job.layers && by_baseline.size() == subjects.size()) {
+    fail(ErrorKind::usage,
+         "--layers needs two subjects with inputs of one size. Give a second model, or vary a setting");
+  }
   std::vector<Group> groups;
   for (const auto& [baseline, alike] : by_baseline) {
     plan_generations(alike, job);

@@ -39,6 +39,16 @@ def dense_values(x, layers=network.LAYERS):
     return values
 
 
+def unary_chain(path, steps, shape=(1, 8)):
+    """Each step is (operator, output, constant operand or None)."""
+    nodes, weights, value = [], {}, "x"
+    for operator, name, constant in steps:
+        if constant is not None:
+            weights[f"{name}.operand"] = np.asarray(constant, "f4")
+        nodes.append(node(operator, [value] if constant is None else [value, f"{name}.operand"], [value := name]))
+    return build(path, nodes, [tensor("x", "f4", shape)], [tensor(value, "f4", shape)], weights)
+
+
 def cosine(one, other):
     one, other = np.ravel(one).astype("f8"), np.ravel(other).astype("f8")
     return one @ other / np.linalg.norm(one) / np.linalg.norm(other)

@@ -3,25 +3,15 @@
 import numpy as np
 import pytest
 
-from layers.chains import UNTIMED, compare_layers, cosine, dense_onnx, dense_values, spoilt
-from models import network
+from layers.chains import UNTIMED, compare_layers, cosine, dense_onnx, dense_values, spoilt, unary_chain
+from models import network, onnx_models
 from models.onnx_models import build, node, tensor
-from support import require_runtime, result
+from support import refusal, require_runtime, result
 
 
 @pytest.fixture
 def sound(tmp_path):
     return dense_onnx(tmp_path / "sound.onnx")
-
-
-def unary_chain(path, steps, shape=(1, 8)):
-    """Each step is (operator, output, constant operand or None)."""
-    nodes, weights, value = [], {}, "x"
-    for operator, name, constant in steps:
-        if constant is not None:
-            weights[f"{name}.operand"] = np.asarray(constant, "f4")
-        nodes.append(node(operator, [value] if constant is None else [value, f"{name}.operand"], [value := name]))
-    return build(path, nodes, [tensor("x", "f4", shape)], [tensor(value, "f4", shape)], weights)
 
 
 @pytest.mark.parametrize("index", range(3))
@@ -37,7 +27,7 @@ def test_a_sound_model_on_another_runtime_has_no_such_layer(sound):
     require_runtime("openvino")
     entry = compare_layers(sound, f"{sound}@runtime=openvino")
     assert entry["first_divergent"] is entry["largest_jump"] is None
-    assert "None of the 8 paired layers diverges" in entry["conclusion"]
+    assert "No paired layer diverges" in entry["conclusion"]
 
 
 def test_each_figure_is_that_of_the_worst_case(tmp_path, sound):
@@ -75,16 +65,6 @@ def test_the_largest_jump_may_come_after_the_first_divergence(tmp_path, sound):
     assert (entry["first_divergent"], entry["largest_jump"]) == ("product0", "product2")
     assert "the error jumps most at MatMul 'product2'" in entry["conclusion"]
     assert compare_layers(sound, bad, "--rtol", 0.05)["first_divergent"] == "product2"
-
-
-def test_a_difference_that_the_next_layer_undoes_is_not_the_fault(tmp_path):
-    def scaled(name, factor, shift):
-        steps = [("Mul", "up", factor), ("Div", "down", factor), ("Tanh", "bent", None), ("Add", "y", shift)]
-        return unary_chain(tmp_path / name, steps)
-
-    entry = compare_layers(scaled("a.onnx", 2, 0), scaled("b.onnx", 4, 1))
-    assert entry["named"]["up"]["excuse"] == "vanishes"
-    assert entry["first_divergent"] == "y"
 
 
 def test_the_layer_that_first_gives_nan_is_named(tmp_path):
@@ -139,3 +119,8 @@ def test_a_stream_passes_its_state_on_while_layers_are_read(tmp_path):
     entry = compare_layers(step("a.onnx", 1), step("b.onnx", 0.5), *stream)
     assert entry["first_divergent"] == "kept"
     assert entry["named"]["kept"]["max_abs_error"] == 2 - 0.75
+
+
+def test_sizes_of_one_model_have_no_layers_to_compare(tmp_path):
+    model = onnx_models.tiny(tmp_path / "tiny.onnx")
+    assert "needs two subjects with inputs of one size" in refusal("compare", model, "--vary", "batch=1,2", "--layers")

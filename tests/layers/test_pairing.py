@@ -123,3 +123,46 @@ def test_a_quantised_tflite_layer_is_compared_in_real_values(tmp_path):
     entry = compare_layers(*models, "--input", tmp_path / "x.npy")
     assert entry["first_divergent"] == entry["largest_jump"] == "twice"
     assert entry["named"]["twice"]["max_abs_error"] == pytest.approx(2 - 1.21, abs=1e-6)
+
+
+@pytest.mark.parametrize("factor", [1, 1.5])
+def test_counted_names_that_have_shifted_do_not_mislead(tmp_path, factor):
+    def residual(name, has_extra_add, factor):
+        matrices = np.random.default_rng(0).normal(0, 0.03, (5, 16, 16)).astype("f4")
+        matrices[3] *= factor
+        weights = {f"w{i}": matrix for i, matrix in enumerate(matrices)} | {"zero": np.zeros(16, "f4")}
+        nodes, value = [], "x"
+        if has_extra_add:
+            nodes.append(node("Add", [value, "zero"], [value := "add_0"]))
+        for i in range(5):
+            nodes.append(node("MatMul", [value, f"w{i}"], [f"matmul_{i}"]))
+            nodes.append(node("Add", [value, f"matmul_{i}"], [value := f"add_{i + has_extra_add}"]))
+        nodes.append(node("Neg", [value], ["y"]))
+        return build(tmp_path / name, nodes, [tensor("x", "f4", [1, 16])], [tensor("y", "f4", [1, 16])], weights)
+
+    entry = compare_layers(residual("a.onnx", False, 1), residual("b.onnx", True, factor))
+    assert entry["first_divergent"] == (None if factor == 1 else "matmul_3")
+    assert entry["named"]["add_0"]["counterpart"] == "add_1"
+
+
+def test_an_operator_that_only_the_subject_has_is_listed(tmp_path):
+    sound = dense_onnx(tmp_path / "a.onnx")
+    model = onnx.load(sound)
+    model.graph.node[3].input[0] = "extra"
+    model.graph.node.insert(3, node("Sqrt", ["relu0"], ["extra"]))
+    onnx.save(model, tmp_path / "b.onnx")
+    entry = compare_layers(sound, tmp_path / "b.onnx")
+    assert entry["first_divergent"] == "product1"
+    assert entry["named"]["product1"]["own_after"] == ["Sqrt"]
+
+
+def test_tflite_tensors_may_share_a_name(tmp_path):
+    def nameless(name, layers):
+        model = tflite_models.tiny(layers)
+        model.table.signatureDefs = []
+        for operator in model.graph.operators[:2]:
+            model.graph.tensors[operator.outputs[0]].name = "same"
+        return model.save(tmp_path / name)
+
+    entry = compare_layers(nameless("a.tflite", network.LAYERS), nameless("b.tflite", spoilt(1)))
+    assert entry["first_divergent"] == entry["layers"][1]["name"] == "same:1"

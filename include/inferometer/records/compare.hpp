@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "inferometer/records/check.hpp"
 #include "inferometer/records/subject.hpp"
 #include "inferometer/records/timing.hpp"
@@ -80,10 +82,11 @@ struct PhaseRatio {
 
 /// Why a layer that is out of tolerance does not count as diverging.
 enum class Excuse {
-  vanishes,  ///< The next layers show nothing of it.
+  vanishes,  ///< Later layers show nothing of it.
   rounding,  ///< Both sides are quantised, and it is no more than rounding that has built up.
+  ignored,   ///< It leads only to outputs that the user ignores.
 };
-constexpr auto value_names(Excuse /*tag*/) { return std::array{"vanishes", "rounding"}; }
+constexpr auto value_names(Excuse /*tag*/) { return std::array{"vanishes", "rounding", "ignored"}; }
 
 /// One of the baseline's inner tensors, against the subject's. Each figure is that of its worst case, and is empty for
 /// another shape, or for NaN or infinity on one side.
@@ -95,14 +98,18 @@ struct LayerRecord {
   bool passed = true;
   std::optional<double> relative_error;  ///< The norm of the error over that of the baseline's values.
   std::optional<Excuse> excuse;
-  std::string counterpart;         ///< The subject's name for it.
-  std::string matched_by;          ///< "name", "value" or "order", with any change of layout.
-  std::vector<std::string> after;  ///< The operators that lead to it and have no counterpart, the nearest last.
+  std::string counterpart;             ///< The subject's name for it.
+  std::string matched_by;              ///< "name", "value" or "order", with any change of layout.
+  std::vector<std::string> after;      ///< The operators that lead to it and have no counterpart, the nearest last.
+  std::vector<std::string> own_after;  ///< The same, of the subject's operators.
 
   /// Such as "Conv+Relu".
   std::string operators() const {
     std::string text;
-    for (const std::string& each : after) text += each + '+';
+    constexpr std::size_t most_named = 3;
+    if (after.size() > most_named) text = "...+";
+    for (std::size_t i = after.size() - std::min(after.size(), most_named); i < after.size(); ++i)
+      text += after[i] + '+';
     return text + operator_;
   }
 };

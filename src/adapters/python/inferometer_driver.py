@@ -78,6 +78,8 @@ class Layer:
     sources: Sequence[int]
     """The positions of the nearest layers that it is computed from."""
     elements: int
+    outputs: list[str]
+    """The model's outputs that follow from it with no layer between."""
 
 
 @dataclass(frozen=True)

@@ -60,11 +60,11 @@ def _members(value: object) -> Mapping[Any, object] | None:
     return None
 
 
-def _leaves(value: object, path: str) -> Iterator[tuple[str, object]]:
+def named_leaves(value: object, path: str) -> Iterator[tuple[str, object]]:
     members = None if isinstance(value, np.ndarray) else _members(value)
     if members is not None:
         for key, member in members.items():
-            yield from _leaves(member, f"{path}.{key}" if path else str(key))
+            yield from named_leaves(member, f"{path}.{key}" if path else str(key))
     elif value is not None:
         yield path or "output", np.asarray(value) if isinstance(value, list) else value
 
@@ -72,7 +72,7 @@ def _leaves(value: object, path: str) -> Iterator[tuple[str, object]]:
 def name_outputs(returned: object, device: str) -> dict[str, Array]:
     """A lone array is "output". Others go by key, field or position, with a dot for each level of nesting."""
     named = {}
-    for name, value in _leaves(returned, ""):
+    for name, value in named_leaves(returned, ""):
         if name in named:
             raise Refusal("usage", f"two outputs are named '{name}'. Rename one")
         named[name] = _as_array(value, name, device)

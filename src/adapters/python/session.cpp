@@ -118,6 +118,7 @@ class DriverSession final : public RuntimeSession, private LayerTap {
       layers.push_back(
           {.name = each["name"].text(), .op = each["operator"].text(), .elements = each["elements"].count()});
       for (const Json& source : each["sources"].items()) layers.back().sources.push_back(source.count());
+      for (const Json& output : each["outputs"].items()) layers.back().outputs.push_back(output.text());
     }
     return layers;
   }

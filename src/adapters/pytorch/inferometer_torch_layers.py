@@ -1,7 +1,6 @@
 """Takes layers from a module's submodules, through forward hooks."""
 
 import collections
-import contextlib
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
@@ -10,6 +9,7 @@ import torch
 from torch.utils.weak import WeakIdKeyDictionary
 
 from inferometer_driver import Layer
+from inferometer_outputs import named_leaves
 
 
 def tensors_in(value: object) -> Iterator[Any]:
@@ -56,8 +56,14 @@ class LayerHooks:
     def around(self, call: Callable[[], object]) -> object:
         self.layers, self.kept = [], {}
         self._calls.clear()
-        with self._lineage or contextlib.nullcontext():
+        if self._lineage is None:
             return call()
+        with self._lineage:
+            returned = call()
+        for name, value in named_leaves(returned, ""):
+            for layer in self._lineage.sources.get(value, ()) if isinstance(value, torch.Tensor) else ():
+                self.layers[layer].outputs.append(name)
+        return returned
 
     def _take(self, path: str, module: Any, _inputs: object, result: object) -> None:
         for tensor in tensors_in(result):
@@ -71,4 +77,4 @@ class LayerHooks:
                 sources = sorted(self._lineage.sources.get(tensor, ()))
                 self._lineage.sources[tensor] = frozenset([len(self.layers)])
                 self._lineage.is_layer[tensor] = True
-                self.layers.append(Layer(name, type(module).__name__, sources, tensor.numel()))
+                self.layers.append(Layer(name, type(module).__name__, sources, tensor.numel(), []))

@@ -25,6 +25,10 @@ void LayerList::pass_through(const std::string& key, Keys operands) {
   if (auto origin = origin_of(operands)) tensors_[key] = std::move(*origin);
 }
 
+void LayerList::add_output(const std::string& key, const std::string& name) {
+  for (const std::size_t layer : tensors_[key].layers) layers_[layer].outputs.push_back(name);
+}
+
 std::optional<LayerList::Origin> LayerList::origin_of(Keys operands) const {
   std::optional<Origin> joined;
   for (const std::string& operand : operands) {

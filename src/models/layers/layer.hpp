@@ -17,6 +17,7 @@ struct Layer {
   std::string op;
   std::vector<std::string> aliases;  ///< What the same values are called before or after quantising, or elsewhere.
   std::vector<std::size_t> sources;  ///< The nearest layers that it is computed from.
+  std::vector<std::string> outputs;  ///< The model's outputs that follow from it with no layer between.
   std::optional<Quantization> quantization;
   std::uint64_t elements = 0;  ///< About how many; it only decides how many layers are read at once.
 };
@@ -34,6 +35,7 @@ class LayerList {
   bool add(const std::string& key, Keys operands, Layer layer, bool is_real = true);
   /// For a tensor that is no layer, but links its operands to its readers.
   void pass_through(const std::string& key, Keys operands);
+  void add_output(const std::string& key, const std::string& name);
 
   std::vector<Layer>& layers() { return layers_; }
 

@@ -51,6 +51,7 @@ class OnnxLayers {
       for (const std::string_view output : node.outputs) add(node, std::string(output), operands);
       operands.clear();
     }
+    for (const std::string_view output : outputs_) list.add_output(std::string(output), std::string(output));
   }
 
  private:

@@ -59,7 +59,7 @@ class IrAdditions {
 
 class IrRewriter final : public LayerRewriter {
  public:
-  explicit IrRewriter(const Model& model)
+  IrRewriter(const Model& model, const Entry& entry)
       : model_(model), file_(model.file()), net_(parse_xml(as_text(file_.bytes()))), graph_(net_) {
     for (const XmlElement* layer : graph_.layers()) {
       unused_id_ = std::max(unused_id_, ir_number(*layer, "id") + 1);
@@ -69,6 +69,7 @@ class IrRewriter final : public LayerRewriter {
     for (const XmlElement* layer : in_running_order()) {
       for (const XmlElement& port : layer->child("output").children) {
         if (readers_.contains(&port)) add({layer, &port});
+        if (results_.contains(&port)) list_.add_output(key_of({layer, &port}), entry.outputs.at(results_[&port]).name);
       }
     }
     layers_ = std::move(list_.layers());
@@ -198,8 +199,8 @@ class IrRewriter final : public LayerRewriter {
 
 }  // namespace
 
-std::unique_ptr<LayerRewriter> open_ir_rewriter(const Model& model, const Entry& /*entry*/) {
-  return std::make_unique<IrRewriter>(model);
+std::unique_ptr<LayerRewriter> open_ir_rewriter(const Model& model, const Entry& entry) {
+  return std::make_unique<IrRewriter>(model, entry);
 }
 
 }  // namespace inferometer

@@ -36,10 +36,13 @@ class Appendix {
       words_[item] = 4 * (words_.size() - item);
       ++item;
       words_.insert(words_.end(), {8, 8, static_cast<std::uint32_t>(tensor), static_cast<std::uint32_t>(name.size())});
-      const std::size_t letters = words_.size();
-      words_.resize(letters + name.size() / 4 + 1);
-      std::memcpy(&words_[letters], name.data(), name.size());
+      add_letters(name);
     }
+  }
+
+  void replace_text(const FlatTable& table, int field, std::string_view text) {
+    start_vector(table, field, text.size());
+    add_letters(text);
   }
 
   void write_to(const fs::path& copy) const {
@@ -51,6 +54,12 @@ class Appendix {
   }
 
  private:
+  void add_letters(std::string_view text) {
+    const std::size_t first = words_.size();
+    words_.resize(first + text.size() / 4 + 1);
+    std::memcpy(&words_[first], text.data(), text.size());
+  }
+
   void start_vector(const FlatTable& table, int field, std::size_t size) {
     const Bytes old = table.field_bytes(field, 4);
     if (old.empty()) fail(ErrorKind::file, "the file has no list of outputs to extend");
@@ -88,6 +97,8 @@ class Rewriter final : public LayerRewriter {
         if (output != no_tensor && used.contains(output)) add(op, output, graph.tensors[output]);
       }
     }
+    for (std::size_t i = 0; i < graph.outputs.size(); ++i)
+      list_.add_output(std::to_string(graph.outputs[i]), entry.outputs.at(i).name);
     layers_ = std::move(list_.layers());
   }
 
@@ -107,13 +118,21 @@ class Rewriter final : public LayerRewriter {
 
     Appendix appendix(mapped_.bytes());
     const FlatTable root = FlatTable::root(mapped_.bytes());
-    appendix.replace_indices(root.tables(model_field::subgraphs).at(graph_index_), graph_field::outputs, outputs);
+    const FlatTable graph = root.tables(model_field::subgraphs).at(graph_index_);
+    appendix.replace_indices(graph, graph_field::outputs, outputs);
+    // Inner tensors may share a name, which outputs may not.
+    const std::vector<FlatTable> tensors = graph.tables(graph_field::tensors);
+    std::map<std::int32_t, std::string> added;
+    for (const std::int32_t tensor : std::span(outputs).subspan(own)) {
+      added[tensor] = format("inferometer.{}", tensor);
+      if (!tensors.at(tensor).field_bytes(tensor_field::name, 4).empty())
+        appendix.replace_text(tensors.at(tensor), tensor_field::name, added[tensor]);
+    }
     const std::vector<FlatTable> signatures = root.tables(model_field::signatures);
     for (std::size_t i = 0; i < signatures.size(); ++i) {
       if (file_.signatures[i].graph != graph_index_) continue;
       auto names = file_.signatures[i].output_names;
-      for (const std::int32_t tensor : std::span(outputs).subspan(own))
-        names[tensor] = format("inferometer.{}", tensor);
+      names.insert(added.begin(), added.end());
       appendix.replace_names(signatures[i], signature_field::outputs, names);
     }
 

@@ -35,7 +35,8 @@ Json list_of(std::span<const std::int64_t> numbers) {
 
 class TvmGraphRewriter final : public LayerRewriter {
  public:
-  explicit TvmGraphRewriter(const Model& model) : model_(model.files), root_(parse_json(model_.graph_text)) {
+  TvmGraphRewriter(const Model& model, const Entry& called)
+      : model_(model.files), root_(parse_json(model_.graph_text)) {
     const auto nodes = root_["nodes"].items();
     const auto shapes = root_["attrs"]["shape"].items()[1].items();
     origins_.resize(shapes.size());
@@ -63,6 +64,8 @@ class TvmGraphRewriter final : public LayerRewriter {
         if (list.add(key, operands, std::move(layer))) entries_.push_back(entry);
       }
     }
+    for (std::size_t i = 0; const Json& head : root_["heads"].items())
+      list.add_output(std::to_string(position_of(entry_in(head))), called.outputs.at(i++).name);
     layers_ = std::move(list.layers());
   }
 
@@ -143,8 +146,8 @@ class TvmGraphRewriter final : public LayerRewriter {
 
 }  // namespace
 
-std::unique_ptr<LayerRewriter> open_tvm_graph_rewriter(const Model& model, const Entry& /*entry*/) {
-  return std::make_unique<TvmGraphRewriter>(model);
+std::unique_ptr<LayerRewriter> open_tvm_graph_rewriter(const Model& model, const Entry& entry) {
+  return std::make_unique<TvmGraphRewriter>(model, entry);
 }
 
 }  // namespace inferometer

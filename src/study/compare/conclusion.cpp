@@ -141,11 +141,14 @@ std::string conclude_layers(const CompareEntry& entry, const std::string& subjec
   const std::string whose = subject.empty() ? "" : " of " + subject;
   if (!summary.doubt.empty())
     return format(" No layer{} can be named: {}.", whose, summary.doubt.substr(0, summary.doubt.find('\n')));
-  if (entry.first_divergent.empty())
-    return format(" None of the {}{} diverges.", count_of(entry.layers.size(), "paired layer"), whose);
   const auto describe = [&](const std::string& name) {
     return format("{} '{}'", std::ranges::find(entry.layers, name, &LayerRecord::name)->operators(), name);
   };
+  if (entry.first_divergent.empty()) {
+    const auto healed = std::ranges::find(entry.layers, std::optional(Excuse::vanishes), &LayerRecord::excuse);
+    if (healed == entry.layers.end()) return format(" No paired layer{} diverges.", whose);
+    return format(" Layers{} differ from {} on, but later ones agree again.", whose, describe(healed->name));
+  }
   std::string text = format(" The first layer{} to diverge is {}", whose, describe(entry.first_divergent));
   if (!summary.fused.empty()) {
     std::vector<std::string> group;

@@ -9,11 +9,14 @@ namespace {
 
 // One layer's relative error can mislead. It leaps where values cancel, as in a mean, and dips where huge ones are
 // added, as in a mask. So each layer is set against a few on either side of it.
-constexpr std::size_t steps_ahead = 2;
+constexpr std::size_t steps_ahead = 3;
 constexpr std::size_t steps_back = 3;
 
 /// A sound layer often magnifies the error that it is given by this much, which is no jump of its own.
 constexpr double usual_gain = 1.5;
+/// The relative error of so few values, such as one score in one case, is far larger whenever they are near zero.
+constexpr std::uint64_t few_values = 8;
+constexpr double gain_of_few_values = 10;
 
 constexpr double vanishing_factor = 100;
 constexpr double outlier_factor = 4;
@@ -28,25 +31,74 @@ constexpr double greatest_error = 1e9;
 }  // namespace
 
 ErrorTrail::ErrorTrail(std::span<const Layer> baseline, std::span<const LayerPair> pairs,
-                       std::vector<LayerError> errors)
-    : errors_(std::move(errors)), sources_(pairs.size()), readers_(pairs.size()) {
-  std::vector<std::vector<std::size_t>> nearest(baseline.size());
-  for (std::size_t layer = 0, pair = 0; pair < pairs.size(); ++layer) {
-    std::set<std::size_t> before;
-    for (const std::size_t source : baseline[layer].sources)
-      before.insert(nearest[source].begin(), nearest[source].end());
-    nearest[layer].assign(before.begin(), before.end());
-    if (pairs[pair].baseline != layer) continue;
-    for (const std::size_t source : before) readers_[source].push_back(pair);
-    sources_[pair] = std::exchange(nearest[layer], {pair});
-    is_softmax_.push_back(mentions(baseline[layer].op, {"softmax"}));
-    ++pair;
-  }
+                       std::vector<LayerError> errors, const Criteria& criteria)
+    : errors_(std::move(errors)),
+      sources_(paired_sources(baseline, pairs, &LayerPair::baseline)),
+      readers_(pairs.size()) {
+  follow_outputs(baseline, pairs, criteria);
   for (std::size_t pair = 0; pair < pairs.size(); ++pair) {
-    if (readers_[pair].empty()) last_error_ = std::max(last_error_, errors_[pair].relative);
+    for (const std::size_t source : sources_[pair]) {
+      if (!is_ignored_[pair] || is_ignored_[source]) readers_[source].push_back(pair);
+    }
+    const std::string& op = baseline[pairs[pair].baseline].op;
+    is_softmax_.push_back(mentions(op, {"softmax"}) && !mentions(op, {"log"}));
+  }
+  find_vanishing();
+  for (std::size_t pair = 0; pair < pairs.size(); ++pair) {
+    if (is_last_[pair]) last_error_ = std::max(last_error_, errors_[pair].relative);
     follows_divergence_.push_back(std::ranges::any_of(
         sources_[pair], [&](std::size_t source) { return follows_divergence_[source] || diverges(source); }));
   }
+}
+
+void ErrorTrail::follow_outputs(std::span<const Layer> baseline, std::span<const LayerPair> pairs,
+                                const Criteria& criteria) {
+  // With all outputs ignored, the layers are all that the user asks about.
+  const auto counts = [&](const std::string& output) { return criteria.ignores_all || !criteria.ignores(output); };
+  std::vector<bool> is_paired(baseline.size());
+  for (const LayerPair& pair : pairs) is_paired[pair.baseline] = true;
+  std::vector<bool> is_read(baseline.size());
+  std::vector<bool> matters(baseline.size());
+  std::vector<bool> is_last(baseline.size());
+  for (std::size_t i = baseline.size(); i-- > 0;) {
+    const Layer& layer = baseline[i];
+    if (std::ranges::any_of(layer.outputs, counts) || (layer.outputs.empty() && !is_read[i]))
+      matters[i] = is_last[i] = true;
+    for (const std::size_t source : layer.sources) {
+      is_read[source] = true;
+      if (matters[i]) matters[source] = true;
+      if (is_last[i] && !is_paired[i]) is_last[source] = true;
+    }
+  }
+  for (const LayerPair& pair : pairs) {
+    is_ignored_.push_back(!matters[pair.baseline]);
+    is_last_.push_back(is_last[pair.baseline]);
+  }
+}
+
+/// A difference may pass through several layers before it is gone. A mask's also reaches layers that another fault has
+/// spoilt, which say nothing against it if it is seen to go elsewhere.
+void ErrorTrail::find_vanishing() {
+  std::vector<bool> goes_somewhere(errors_.size());
+  vanishes_.resize(errors_.size());
+  for (std::size_t pair = errors_.size(); pair-- > 0;) {
+    goes_somewhere[pair] = !errors_[pair].passed && std::ranges::any_of(readers_[pair], [&](std::size_t reader) {
+      return heals(reader, pair) || goes_somewhere[reader];
+    });
+  }
+  const auto is_other_fault = [&](std::size_t pair) { return !errors_[pair].passed && !goes_somewhere[pair]; };
+  for (std::size_t pair = errors_.size(); pair-- > 0;) {
+    vanishes_[pair] =
+        goes_somewhere[pair] && !is_last_[pair] && std::ranges::all_of(readers_[pair], [&](std::size_t reader) {
+          return heals(reader, pair) || vanishes_[reader] || std::ranges::any_of(sources_[reader], is_other_fault);
+        });
+  }
+}
+
+bool ErrorTrail::heals(std::size_t reader, std::size_t source) const {
+  const double own = errors_[source].relative;
+  const double next = errors_[reader].relative;
+  return errors_[reader].passed && next <= rounding_error && (own < rounding_error || next * vanishing_factor < own);
 }
 
 std::set<std::size_t> ErrorTrail::reach(const Edges& edges, std::size_t start, std::size_t steps) {
@@ -61,36 +113,41 @@ std::set<std::size_t> ErrorTrail::reach(const Edges& edges, std::size_t start, s
   return found;
 }
 
-std::optional<double> ErrorTrail::later_error(std::size_t pair, std::size_t steps) const {
+std::optional<double> ErrorTrail::next_error(std::size_t pair) const {
   std::optional<double> largest;
-  for (const std::size_t later : reach(readers_, pair, steps)) {
-    if (later != pair) largest = std::max(largest.value_or(0), errors_[later].relative);
-  }
+  for (const std::size_t reader : readers_[pair]) largest = std::max(largest.value_or(0), errors_[reader].relative);
   return largest;
 }
 
+/// The error lasts as far as it shows in one of every two steps after the layer.
 double ErrorTrail::lasting_error(std::size_t pair) const {
-  return std::min({errors_[pair].relative, later_error(pair, steps_ahead).value_or(greatest_error), greatest_error});
+  double lasting = std::min(errors_[pair].pooled, greatest_error);
+  double previous = 0;
+  std::set<std::size_t> front{pair};
+  for (std::size_t step = 1; step <= steps_ahead; ++step) {
+    double largest = 0;
+    for (const std::size_t each : std::exchange(front, {})) {
+      front.insert(readers_[each].begin(), readers_[each].end());
+      if (is_last_[each] || readers_[each].empty()) front.insert(each);
+    }
+    for (const std::size_t each : front) largest = std::max(largest, errors_[each].pooled);
+    if (step > 1) lasting = std::min(lasting, std::max(previous, largest));
+    previous = largest;
+  }
+  return lasting;
 }
 
 std::optional<Excuse> ErrorTrail::excuse(std::size_t pair) const {
   if (errors_[pair].passed) return std::nullopt;
-  if (vanishes(pair)) return Excuse::vanishes;
+  if (is_ignored_[pair]) return Excuse::ignored;
+  if (vanishes_[pair]) return Excuse::vanishes;
   return is_built_up_rounding(pair) ? std::optional(Excuse::rounding) : std::nullopt;
-}
-
-bool ErrorTrail::vanishes(std::size_t pair) const {
-  const double own = errors_[pair].relative;
-  const auto next = later_error(pair, 1);
-  const auto passes = [&](std::size_t reader) { return errors_[reader].passed; };
-  if (!next || *next > rounding_error || !std::ranges::all_of(readers_[pair], passes)) return false;
-  return own < rounding_error || *next * vanishing_factor < own;
 }
 
 /// One step is what a quantised layer may be out by on equal inputs. But its inputs are rounded too, and may be apart.
 bool ErrorTrail::is_built_up_rounding(std::size_t pair) const {
   const LayerError& own = errors_[pair];
-  if (own.rounding == 0 || follows_divergence_[pair]) return false;
+  if (own.rounding == 0 || own.errs_by_itself || follows_divergence_[pair]) return false;
   double inherited = 0;
   for (const std::size_t source : sources_[pair]) {
     inherited = std::max(inherited, std::hypot(errors_[source].relative, errors_[source].rounding));
@@ -100,9 +157,9 @@ bool ErrorTrail::is_built_up_rounding(std::size_t pair) const {
 
 /// A softmax turns the absolute error of its input into a relative one of up to twice that size.
 bool ErrorTrail::only_magnifies(std::size_t pair) const {
-  return is_softmax_[pair] && std::ranges::any_of(sources_[pair], [&](std::size_t source) {
-           return errors_[pair].relative <= 2 * errors_[source].max_abs;
-         });
+  return is_softmax_[pair] && !errors_[pair].errs_by_itself &&
+         std::ranges::any_of(sources_[pair],
+                             [&](std::size_t source) { return errors_[pair].relative <= 2 * errors_[source].max_abs; });
 }
 
 bool ErrorTrail::would_diverge(std::size_t pair, const LayerError& other) const {
@@ -111,7 +168,7 @@ bool ErrorTrail::would_diverge(std::size_t pair, const LayerError& other) const 
 }
 
 bool ErrorTrail::is_outlier(std::size_t pair) const {
-  const auto next = later_error(pair, 1);
+  const auto next = next_error(pair);
   return !errors_[pair].passed && next && *next * outlier_factor < errors_[pair].relative;
 }
 
@@ -136,7 +193,8 @@ std::optional<std::size_t> ErrorTrail::largest_jump() const {
     for (const std::size_t earlier : reach(sources_, pair, steps_back)) {
       if (earlier != pair) before = std::max(before, lasting_error(earlier));
     }
-    const double jump = lasting_error(pair) - usual_gain * before;
+    const double gain = errors_[pair].values < few_values && is_last_[pair] ? gain_of_few_values : usual_gain;
+    const double jump = lasting_error(pair) - gain * before;
     if (jump <= largest) continue;
     largest = jump;
     found = pair;

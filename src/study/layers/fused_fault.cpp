@@ -16,7 +16,8 @@ std::optional<FusedFault> bisect(PairProbe& probe, std::span<const LayerPair> pa
   std::optional<FusedFault> fault;
   std::vector<std::size_t> suspects(pairs.size());
   std::iota(suspects.begin(), suspects.end(), 0);
-  std::erase_if(suspects, [&](std::size_t pair) { return trail.excuse(pair) == Excuse::vanishes; });
+  std::erase_if(suspects,
+                [&](std::size_t pair) { return trail.is_ignored(pair) || trail.excuse(pair) == Excuse::vanishes; });
   while (!suspects.empty()) {
     const std::size_t tried = suspects[suspects.size() / 2];
     const LayerError error = probe.measure(pairs.subspan(tried, 1)).errors[0];

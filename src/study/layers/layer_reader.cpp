@@ -26,6 +26,12 @@ LayerReader::LayerReader(ComparedSubject& subject, SharedCases& cases) : subject
     throw;
   }
   stop();
+  // A runtime's own hook tells only the tensors' names.
+  for (Layer& layer : layers_) {
+    const auto& outputs = subject.resolved->signature().outputs;
+    if (layer.outputs.empty() && std::ranges::count(outputs, layer.name, &TensorInfo::name) != 0)
+      layer.outputs = {layer.name};
+  }
 }
 
 std::uint64_t LayerReader::room() const {

@@ -9,7 +9,7 @@
 namespace inferometer {
 namespace {
 
-constexpr std::size_t most_operators_named = 3;
+constexpr std::size_t most_operators_listed = 16;
 
 std::vector<std::size_t> all_positions(std::size_t count) {
   std::vector<std::size_t> positions(count);
@@ -17,7 +17,7 @@ std::vector<std::size_t> all_positions(std::size_t count) {
   return positions;
 }
 
-std::vector<std::size_t> unpaired(std::size_t layers, std::span<const LayerPair> pairs, std::size_t LayerPair::* side) {
+std::vector<std::size_t> unpaired(std::size_t layers, std::span<const LayerPair> pairs, PairSide side) {
   std::vector<bool> is_paired(layers);
   for (const LayerPair& pair : pairs) is_paired[pair.*side] = true;
   std::vector<std::size_t> left = all_positions(layers);
@@ -42,6 +42,22 @@ Sketches sketch(LayerReader& reader, std::span<const std::size_t> layers) {
   return sketches;
 }
 
+/// The operators of the unpaired layers that lead to this one, in running order.
+std::vector<std::string> operators_before(std::size_t layer, std::span<const Layer> layers,
+                                          std::span<const std::size_t> unpaired) {
+  std::vector<std::size_t> found{layer};
+  for (std::size_t next = 0; next < found.size(); ++next) {
+    for (const std::size_t source : layers[found[next]].sources) {
+      const bool is_new = std::ranges::binary_search(unpaired, source) && std::ranges::count(found, source) == 0;
+      if (is_new && found.size() <= most_operators_listed) found.push_back(source);
+    }
+  }
+  std::ranges::sort(found);
+  std::vector<std::string> operators(found.size() - 1);
+  for (std::size_t i = 0; i < operators.size(); ++i) operators[i] = layers[found[i]].op;
+  return operators;
+}
+
 std::optional<double> if_finite(double value) { return std::isfinite(value) ? std::optional(value) : std::nullopt; }
 
 class LayerStudy {
@@ -50,6 +66,7 @@ class LayerStudy {
       : baseline_(baseline),
         subject_(subject, group.cases),
         probe_(baseline, subject_, group),
+        criteria_(group.criteria),
         entry_(subject.entry),
         context_(context) {}
 
@@ -58,6 +75,7 @@ class LayerStudy {
     add_pairs(pair_by_name(baseline_.layers(), subject_.layers(), one_format));
     pair_the_rest();
     drop_false_pairs();
+    check_softmaxes();
     LayerSummary& summary = entry_.layer_summary.value();
     summary.unpaired = baseline_.layers().size() - pairs_.size();
     summary.own_unpaired = subject_.layers().size() - pairs_.size();
@@ -70,12 +88,17 @@ class LayerStudy {
       first = trace_fused_fault(summary);
     }
     if (!first && summary.doubt.empty() && entry_.agreement.verdict == Agreement::differ) {
-      summary.doubt = has_rounding()
-                          ? "the layers differ only as far as rounding builds up, so none is at fault by itself"
-                          : "the outputs differ, but none of the paired layers does";
+      summary.doubt = has_rounding() ? "none differs by more than rounding can build up"
+                                     : "the outputs differ, but none of the paired layers does";
     }
     const ErrorTrail found = trail();
-    for (std::size_t pair = 0; pair < pairs_.size(); ++pair) entry_.layers.push_back(describe(pair, found));
+    const auto theirs = unpaired(baseline_.layers().size(), pairs_, &LayerPair::baseline);
+    const auto ours = unpaired(subject_.layers().size(), pairs_, &LayerPair::subject);
+    for (std::size_t pair = 0; pair < pairs_.size(); ++pair) {
+      LayerRecord& record = entry_.layers.emplace_back(describe(pair, found));
+      record.after = operators_before(pairs_[pair].baseline, baseline_.layers(), theirs);
+      record.own_after = operators_before(pairs_[pair].subject, subject_.layers(), ours);
+    }
     if (!first || !summary.doubt.empty()) return;
     entry_.first_divergent = entry_.layers[*first].name;
     entry_.largest_jump = entry_.layers[found.largest_jump().value_or(*first)].name;
@@ -109,12 +132,18 @@ class LayerStudy {
   void pair_the_rest() {
     const ErrorTrail found = trail();
     std::vector<LayerPair> settled;
-    std::vector<LayerPair> doubted;
-    for (std::size_t i = 0; i < pairs_.size(); ++i)
-      (found.casts_doubt_on_pair(i) ? doubted : settled).push_back(pairs_[i]);
-    const std::size_t most_pairs = std::min(baseline_.layers().size(), subject_.layers().size());
+    std::vector<DoubtedPair> doubted;
+    const auto own_sources = paired_sources(subject_.layers(), pairs_, &LayerPair::subject);
     const bool has_spare = std::max(baseline_.layers().size(), subject_.layers().size()) > pairs_.size();
-    if (settled.size() == most_pairs || !has_spare) return;
+    for (std::size_t i = 0; i < pairs_.size(); ++i) {
+      const bool is_miswired = !errors_[i].passed && own_sources[i] != found.sources(i);
+      if (is_miswired || (has_spare && found.casts_doubt_on_pair(i))) {
+        doubted.push_back({pairs_[i], is_miswired});
+      } else {
+        settled.push_back(pairs_[i]);
+      }
+    }
+    if (settled.size() == std::min(baseline_.layers().size(), subject_.layers().size())) return;
     context_.progress("pairing layers by their values");
     subject_.stop();
     const Sketches theirs = sketch(baseline_, unpaired(baseline_.layers().size(), settled, &LayerPair::baseline));
@@ -144,7 +173,7 @@ class LayerStudy {
     }
   }
 
-  ErrorTrail trail() const { return {baseline_.layers(), pairs_, errors_}; }
+  ErrorTrail trail() const { return {baseline_.layers(), pairs_, errors_, criteria_}; }
 
   bool has_rounding() const {
     const ErrorTrail found = trail();
@@ -177,6 +206,25 @@ class LayerStudy {
     }
   }
 
+  /// A softmax that seems only to magnify its operand's error is never named, so that must be true.
+  void check_softmaxes() {
+    const ErrorTrail found = trail();
+    const auto own_sources = paired_sources(subject_.layers(), pairs_, &LayerPair::subject);
+    std::vector<std::size_t> positions = all_positions(pairs_.size());
+    std::erase_if(positions, [&](std::size_t pair) {
+      return errors_[pair].passed || !found.only_magnifies(pair) || own_sources[pair] != found.sources(pair);
+    });
+    for (const auto& batch :
+         in_batches(positions, [&](std::size_t pair) { return 2 * probe_.load_of(pairs_[pair]); })) {
+      std::vector<PairProbe::Softmax> softmaxes;
+      softmaxes.reserve(batch.size());
+      for (const std::size_t pair : batch)
+        softmaxes.push_back({pairs_[found.sources(pair).back()], pairs_[pair], errors_[pair].turned});
+      const std::vector<bool> errs = probe_.check(softmaxes);
+      for (std::size_t i = 0; i < batch.size(); ++i) errors_[batch[i]].errs_by_itself = errs[i];
+    }
+  }
+
   /// A batch may leave the layers before it fused. A fault that exposure hides then shows at the start of that batch.
   bool has_hidden_cause(std::size_t first) {
     const ErrorTrail found = trail();
@@ -204,6 +252,7 @@ class LayerStudy {
     std::erase_if(later, [&](std::size_t pair) { return pair < fault->last; });
     measure(later);
     errors_[fault->last] = fault->error;
+    check_softmaxes();
     // A fused kernel may only skip the rounding between its parts, which is no fault.
     if (trail().excuse(fault->last) == Excuse::rounding) return trail().first_divergent();
     for (const std::size_t pair : fault->inside)
@@ -227,21 +276,13 @@ class LayerStudy {
                        .counterpart = subject_.layers()[pair.subject].name,
                        .matched_by = evidence.at(static_cast<std::size_t>(pair.evidence))};
     if (error.turned != Turned::neither) record.matched_by += ", transposed";
-    const auto is_paired = [&](std::size_t each) {
-      return std::ranges::binary_search(pairs_, each, {}, &LayerPair::baseline);
-    };
-    for (const Layer* last = &layer; record.after.size() < most_operators_named;) {
-      const auto source = std::ranges::find_if_not(last->sources, is_paired);
-      if (source == last->sources.end()) break;
-      last = &baseline_.layers()[*source];
-      record.after.insert(record.after.begin(), last->op);
-    }
     return record;
   }
 
   LayerReader& baseline_;
   LayerReader subject_;
   PairProbe probe_;
+  const Criteria& criteria_;
   CompareEntry& entry_;
   const StudyContext& context_;
   std::vector<LayerPair> pairs_;  ///< In the baseline's order.

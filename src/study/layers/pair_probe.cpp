@@ -6,6 +6,7 @@
 #include "accuracy/judge.hpp"
 #include "core/errors.hpp"
 #include "study/compare/output_pass.hpp"
+#include "study/layers/softmax_check.hpp"
 
 namespace inferometer {
 namespace {
@@ -48,6 +49,13 @@ Turned closest_of(std::span<const Turned> ways, const Reference& theirs, const R
   });
 }
 
+std::optional<SoftmaxStep> read_step(LayerReader& reader, const PairProbe::Softmax& softmax, PairSide side) {
+  auto operand = reader.read(softmax.operand.*side);
+  auto result = reader.read(softmax.result.*side);
+  if (!operand || !result) return std::nullopt;
+  return SoftmaxStep{std::move(*operand), std::move(*result)};
+}
+
 bool is_off(const OutputCheck& output) { return output.mismatches != 0 || !output.problem.empty(); }
 
 }  // namespace
@@ -57,8 +65,8 @@ double PairProbe::load_of(const LayerPair& pair) const {
   return static_cast<double>(elements) / static_cast<double>(baseline_.room() + subject_.room());
 }
 
-PairReading PairProbe::measure(std::span<const LayerPair> pairs, std::span<const LayerPair> earlier) {
-  const auto expose = [&](LayerReader& side, std::size_t LayerPair::* layer) {
+void PairProbe::expose(std::span<const LayerPair> pairs, std::span<const LayerPair> earlier) {
+  const auto start = [&](LayerReader& side, PairSide layer) {
     const auto layers_of = [&](std::span<const LayerPair> some) {
       std::vector<std::size_t> layers;
       for (const LayerPair& pair : some) layers.push_back(pair.*layer);
@@ -67,9 +75,28 @@ PairReading PairProbe::measure(std::span<const LayerPair> pairs, std::span<const
     side.expose(layers_of(pairs), layers_of(earlier));
   };
   subject_.stop();
-  expose(baseline_, &LayerPair::baseline);
-  expose(subject_, &LayerPair::subject);
+  start(baseline_, &LayerPair::baseline);
+  start(subject_, &LayerPair::subject);
+}
 
+std::vector<bool> PairProbe::check(std::span<const Softmax> softmaxes) {
+  std::vector<LayerPair> pairs;
+  for (const Softmax& each : softmaxes) pairs.insert(pairs.end(), {each.operand, each.result});
+  expose(pairs, {});
+  std::vector<bool> errs(softmaxes.size());
+  for (std::size_t index = 0; index < group_.cases.size_with_variants(); ++index) {
+    if (!baseline_.run(index) || !subject_.run(index)) continue;
+    for (std::size_t i = 0; i < softmaxes.size(); ++i) {
+      const auto theirs = read_step(baseline_, softmaxes[i], &LayerPair::baseline);
+      const auto ours = read_step(subject_, softmaxes[i], &LayerPair::subject);
+      if (theirs && ours && errs_by_itself(*theirs, *ours, softmaxes[i].turned == Turned::neither)) errs[i] = true;
+    }
+  }
+  return errs;
+}
+
+PairReading PairProbe::measure(std::span<const LayerPair> pairs, std::span<const LayerPair> earlier) {
+  expose(pairs, earlier);
   const ResolvedSubject& resolved = *subject_.subject().resolved;
   const Criteria& criteria = group_.criteria;
   Judge judge(
@@ -96,7 +123,11 @@ PairReading PairProbe::measure(std::span<const LayerPair> pairs, std::span<const
   }
 
   PairReading reading{.disturbance = outputs_pair ? find_disturbance(judge.summary()) : Disturbance::none};
-  for (const Tally& tally : tallies) reading.errors.push_back(tally.error);
+  for (const Tally& tally : tallies) {
+    LayerError& error = reading.errors.emplace_back(tally.error);
+    const bool can_pool = std::isfinite(error.relative) && tally.squared_values > 0;
+    error.pooled = can_pool ? std::sqrt(tally.squared_errors / tally.squared_values) : error.relative;
+  }
   return reading;
 }
 
@@ -112,7 +143,14 @@ void PairProbe::add_case(const LayerPair& pair, std::size_t case_index, Tally& t
       baseline_.subject().entry.subject.model.format == subject_.subject().entry.subject.model.format;
   if (is_promised || error.was_compared) std::erase_if(ways, [&](Turned way) { return way != error.turned; });
   if (ways.empty()) {
-    if (is_promised || error.was_compared) error = {true, false, NAN, HUGE_VAL, HUGE_VAL, 0, error.turned};
+    if (is_promised || error.was_compared) {
+      error = {.was_compared = true,
+               .passed = false,
+               .cosine = NAN,
+               .max_abs = HUGE_VAL,
+               .relative = HUGE_VAL,
+               .turned = error.turned};
+    }
     return;
   }
   error.was_compared = true;
@@ -131,6 +169,13 @@ void PairProbe::add_case(const LayerPair& pair, std::size_t case_index, Tally& t
   if (!check.problem.empty() || check.cosine < error.cosine) error.cosine = check.cosine.value_or(NAN);
   error.max_abs = std::max(error.max_abs, check.max_abs_error.value_or(check.problem.empty() ? 0 : HUGE_VAL));
   error.relative = std::max(error.relative, measured.relative());
+  if (!overall) {
+    const double squares = check.expected_rms * check.expected_rms * static_cast<double>(check.elements);
+    tally.squared_values += squares;
+    tally.squared_errors +=
+        squares > 0 ? squares * std::pow(check.relative_error, 2) : std::pow(check.max_abs_error.value_or(0), 2);
+    error.values += check.elements;
+  }
   if (!theirs->quantization || !ours->quantization || check.expected_rms == 0) return;
   const double step =
       std::max(std::ranges::max(theirs->quantization->scales), std::ranges::max(ours->quantization->scales));

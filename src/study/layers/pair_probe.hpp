@@ -15,7 +15,10 @@ struct LayerError {
   double cosine = 1;
   double max_abs = 0;
   double relative = 0;  ///< The error's norm over the baseline's. It is infinite for another shape, or NaN on one side.
-  double rounding = 0;  ///< The relative error of rounding once to its steps, if both sides are quantised.
+  double pooled = 0;    ///< The same over all cases together, so a case whose values are near zero does not rule it.
+  std::uint64_t values = 0;     ///< In all cases.
+  bool errs_by_itself = false;  ///< It is a softmax that does not follow from its own operand.
+  double rounding = 0;          ///< The relative error of rounding once to its steps, if both sides are quantised.
   Turned turned = Turned::neither;
 };
 
@@ -35,16 +38,26 @@ class PairProbe {
 
   /// Exposes just these pairs, all at once. The `earlier` ones were exposed in other batches.
   PairReading measure(std::span<const LayerPair> pairs, std::span<const LayerPair> earlier = {});
+  struct Softmax {
+    LayerPair operand;
+    LayerPair result;
+    Turned turned = Turned::neither;
+  };
+  /// Says for each whether it errs by itself in any case.
+  std::vector<bool> check(std::span<const Softmax> softmaxes);
   /// The share of the two sides' room that the pair takes.
   double load_of(const LayerPair& pair) const;
 
  private:
   struct Tally {
     LayerError error;
+    double squared_errors = 0;
+    double squared_values = 0;
     Extent extent;                           ///< Of the baseline's values in all cases so far.
     std::vector<std::size_t> doubted_cases;  ///< They failed, but larger values in other cases would excuse them.
   };
 
+  void expose(std::span<const LayerPair> pairs, std::span<const LayerPair> earlier);
   /// With `overall`, it only judges the case again.
   void add_case(const LayerPair& pair, std::size_t case_index, Tally& tally, bool overall);
   Disturbance find_disturbance(const CheckSummary& exposed) const;

@@ -85,12 +85,13 @@ class Pairing {
     if (!is_taken_[pair.baseline] && !partners_[pair.subject]) note(pairs_.emplace_back(pair));
   }
 
-  void add_most_alike(const Sketches& of_baseline, const Sketches& of_subject, std::span<const LayerPair> named) {
+  void add_most_alike(const Sketches& of_baseline, const Sketches& of_subject, std::span<const DoubtedPair> named) {
     std::vector<std::tuple<double, std::ptrdiff_t, std::size_t, std::size_t, LayerPair::Evidence>> offers;
-    for (const auto& [theirs, ours, evidence] : named) {
+    for (const auto& [pair, is_miswired] : named) {
+      const auto& [theirs, ours, evidence] = pair;
       const bool has_both = of_baseline.contains(theirs) && of_subject.contains(ours);
       const double distance = has_both ? likeness_of(of_baseline.at(theirs), of_subject.at(ours)).distance : 0;
-      offers.emplace_back(distance / weight_of_name, 0, theirs, ours, evidence);
+      offers.emplace_back(distance / (is_miswired ? 1 : weight_of_name), 0, theirs, ours, evidence);
     }
     const auto groups = by_sizes(of_baseline);
     for (const auto& [sizes, ours] : by_sizes(of_subject)) {
@@ -214,6 +215,22 @@ Sketch::Sketch(const Reference& layer) {
   });
 }
 
+std::vector<std::vector<std::size_t>> paired_sources(std::span<const Layer> layers, std::span<const LayerPair> pairs,
+                                                     PairSide side) {
+  std::vector<std::optional<std::size_t>> pair_of(layers.size());
+  for (std::size_t pair = 0; pair < pairs.size(); ++pair) pair_of[pairs[pair].*side] = pair;
+  std::vector<std::vector<std::size_t>> nearest(layers.size());
+  std::vector<std::vector<std::size_t>> sources(pairs.size());
+  for (std::size_t layer = 0; layer < layers.size(); ++layer) {
+    std::set<std::size_t> before;
+    for (const std::size_t source : layers[layer].sources)
+      before.insert(nearest[source].begin(), nearest[source].end());
+    nearest[layer].assign(before.begin(), before.end());
+    if (const auto pair = pair_of[layer]) sources[*pair] = std::exchange(nearest[layer], {*pair});
+  }
+  return sources;
+}
+
 std::vector<LayerPair> pair_by_name(std::span<const Layer> baseline, std::span<const Layer> subject, bool one_format) {
   std::vector<LayerPair> pairs;
   Pairing pairing(baseline, subject, pairs);
@@ -240,7 +257,7 @@ std::vector<LayerPair> pair_by_name(std::span<const Layer> baseline, std::span<c
 }
 
 std::vector<LayerPair> pair_by_value(SketchedLayers baseline, SketchedLayers subject,
-                                     std::span<const LayerPair> settled, std::span<const LayerPair> doubted) {
+                                     std::span<const LayerPair> settled, std::span<const DoubtedPair> doubted) {
   std::vector<LayerPair> pairs(settled.begin(), settled.end());
   Pairing pairing(baseline.layers, subject.layers, pairs);
   pairing.add_most_alike(baseline.sketches, subject.sketches, doubted);

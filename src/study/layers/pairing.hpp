@@ -15,6 +15,18 @@ struct LayerPair {
   Evidence evidence = Evidence::name;
 };
 
+using PairSide = std::size_t LayerPair::*;
+
+/// For each pair, the nearest pairs that its layer on this side is computed from, by their positions and in order.
+std::vector<std::vector<std::size_t>> paired_sources(std::span<const Layer> layers, std::span<const LayerPair> pairs,
+                                                     PairSide side);
+
+/// A pair by name, whose values may overrule it.
+struct DoubtedPair {
+  LayerPair pair;
+  bool is_miswired = false;  ///< Its two layers have other sources, as when an exporter's counters have shifted.
+};
+
 /// A tensor's shape, and a sample of its values, as it is and with its channels moved last.
 class Sketch {
  public:
@@ -45,8 +57,8 @@ struct SketchedLayers {
 
 /// The new pairs, beside those that are `settled`: first of the layers whose values are most alike. One that is like
 /// none then takes the likeliest of the layers that follow the partners of its sources. A `doubted` pair stands unless
-/// one of its layers is far more like another.
+/// one of its layers is far more like another, or, if it is miswired, at all more.
 std::vector<LayerPair> pair_by_value(SketchedLayers baseline, SketchedLayers subject,
-                                     std::span<const LayerPair> settled, std::span<const LayerPair> doubted);
+                                     std::span<const LayerPair> settled, std::span<const DoubtedPair> doubted);
 
 }  // namespace inferometer

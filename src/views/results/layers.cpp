@@ -37,6 +37,7 @@ std::vector<Cell> layer_row(const CompareEntry& entry, std::size_t position) {
   const std::string outcome = layer.passed                       ? "agrees"
                               : !layer.excuse                    ? "differs"
                               : layer.excuse == Excuse::rounding ? "rounding"
+                              : layer.excuse == Excuse::ignored  ? "differs, but ignored"
                                                                  : "differs, but vanishes";
   return {count_cell(position + 1),
           shortened(layer.name),
@@ -122,7 +123,14 @@ void add_layers(View& view, const CompareEntry& entry, const std::string& label)
   Table all = layers_table(entry, "All layers" + suffix, std::array<std::size_t, 1>{}, entry.layers.size());
   all.is_appendix = true;
   view.table(std::move(all), page);
-  view.remark(format("{}{}", label.empty() ? "" : label + ": ", describe_pairing(entry)));
+  const std::string prefix = label.empty() ? "" : label + ": ";
+  view.remark(prefix + describe_pairing(entry));
+  for (const std::size_t position : telling) {
+    const std::vector<std::string>& own = entry.layers[position].own_after;
+    if (!own.empty())
+      view.remark(
+          format("{}Just before layer {}, this subject has unpaired operators: {}.", prefix, position + 1, join(own)));
+  }
 }
 
 }  // namespace inferometer
