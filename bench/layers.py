@@ -125,9 +125,11 @@ def cost(minilm: Path, quantised: Path, folder: Path) -> None:
         print_ratio(f"MiniLM against {name}: time, of 10 s", seconds, 10, "s", 1)
         print_ratio(f"MiniLM against {name}: memory, of a plain compare's", peak, plain_peak, "MB", 2)
     for rows in (128, 1024):
-        models = (chain(folder / f"chain{blocks}.onnx", blocks, rows) for blocks in (100, 10))
+        models = [chain(folder / f"chain{blocks}.onnx", blocks, rows) for blocks in (100, 10)]
         (many, peak), (few, _) = (measure(model, model, "--layers", *UNTIMED) for model in models)
-        print_ratio(f"200 layers of {rows} rows against 20: time", many, few, "s", 11, f"(peak {peak:.0f} MB)")
+        print_ratio(f"200 layers of {rows} rows against 20: time", many, few, "s", 11)
+        _, plain_peak = measure(models[0], models[0], *UNTIMED)
+        print_ratio(f"200 layers of {rows} rows: memory, of a plain compare's", peak, plain_peak, "MB", 2)
 
 
 def main() -> None:

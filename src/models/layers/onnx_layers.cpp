@@ -1,6 +1,7 @@
 // Protobuf merges a second `graph` field into the first, so a copy is the file with a graph of outputs appended.
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/dtype.hpp"
 #include "core/proto_writer.hpp"
@@ -152,7 +153,7 @@ class OnnxRewriter final : public LayerRewriter {
       if (!outputs_.contains(tensor) && copy.added.insert(tensor).second) add_output(graph, tensor);
     }
     // A second reader stops fusion as an output does. Unlike Shape, ONNX Runtime never folds Size away.
-    for (const std::size_t layer : unfused_) add_reader(graph, "Size", tensors_[layer], copy);
+    add_readers(graph, "Size", unfused_, copy);
     copy.model = write(graph, folder);
     return copy;
   }
@@ -162,7 +163,9 @@ class OnnxRewriter final : public LayerRewriter {
   std::optional<ExposedModel> expose_shapes(const fs::path& folder) const override {
     ExposedModel copy;
     ProtoWriter graph;
-    for (const std::string& tensor : tensors_) copy.outputs.push_back(add_reader(graph, "Shape", tensor, copy));
+    std::vector<std::size_t> all(layers_.size());
+    std::iota(all.begin(), all.end(), 0);
+    copy.outputs = add_readers(graph, "Shape", all, copy);
     copy.model = write(graph, folder);
     return copy;
   }
@@ -174,16 +177,21 @@ class OnnxRewriter final : public LayerRewriter {
     graph.message(output_field, ProtoWriter().text(name_field, name));
   }
 
-  /// Returns the name of the new output.
-  static std::string add_reader(ProtoWriter& graph, std::string_view op, const std::string& tensor,
-                                ExposedModel& copy) {
+  /// Returns the names of the new outputs. ONNX Runtime computes the last node of a file first, with all that it needs.
+  /// So the readers are written backwards; otherwise every layer would be held until the end of the run.
+  std::vector<std::string> add_readers(ProtoWriter& graph, std::string_view op, std::span<const std::size_t> layers,
+                                       ExposedModel& copy) const {
     enum { node_field = 1 };
     enum { input_field = 1, output_field = 2, type_field = 4 };
-    std::string name = format("inferometer.{}", copy.added.size());
-    graph.message(node_field, ProtoWriter().text(input_field, tensor).text(output_field, name).text(type_field, op));
-    add_output(graph, name);
-    copy.added.insert(name);
-    return name;
+    std::vector<std::string> names(layers.size());
+    for (std::size_t i = layers.size(); i-- > 0;) {
+      names[i] = *copy.added.insert(format("inferometer.{}", layers[i])).first;
+      graph.message(
+          node_field,
+          ProtoWriter().text(input_field, tensors_[layers[i]]).text(output_field, names[i]).text(type_field, op));
+      add_output(graph, names[i]);
+    }
+    return names;
   }
 
   Model write(const ProtoWriter& graph, const fs::path& folder) const {
