@@ -107,7 +107,7 @@ def test_a_quantised_mindspore_model_is_compared_in_real_values(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_torch_module_shows_the_results_of_its_submodules(tmp_path):
+def test_a_pytorch_module_shows_the_results_of_its_submodules(tmp_path):
     require_runtime("pytorch")
     np.save(tmp_path / "x.npy", X)
     module = f"{ROOT}/tests/adapters/pytorch/modules.py:model"
