@@ -38,6 +38,19 @@ def test_another_constant_in_a_mask_does_not_hide_a_later_fault(tmp_path):
     assert entry["first_divergent"] == entry["largest_jump"] == "scores"
 
 
+@pytest.mark.parametrize("other", [1.01, 1.2])
+def test_a_fault_that_reaches_the_output_is_not_excused_by_a_second_one(tmp_path, other):
+    def branches(name, left, right):
+        nodes = [node("Mul", ["x", "a"], ["left"]), node("Greater", ["left", "limit"], ["too_large"])]
+        nodes += [node("Mul", ["x", "b"], ["right"]), node("Add", ["left", "right"], ["sum"])]
+        nodes += [node("Where", ["too_large", "limit", "sum"], ["y"])]
+        weights = {"a": np.float32(left), "b": np.float32(right), "limit": np.float32(100)}
+        return build(tmp_path / name, nodes, [row("x")], [row("y")], weights)
+
+    entry = compare_layers(branches("a.onnx", 1, 1), branches("b.onnx", 2, other))
+    assert entry["first_divergent"] == entry["largest_jump"] == "left"
+
+
 def test_an_output_that_differs_does_not_vanish_in_a_later_one(tmp_path):
     def classifier(name, factor):
         nodes = [node("Mul", ["x", "factor"], ["logits"]), node("ArgMax", ["logits"], ["best"], axis=1)]

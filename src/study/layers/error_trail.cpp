@@ -77,7 +77,7 @@ void ErrorTrail::follow_outputs(std::span<const Layer> baseline, std::span<const
 }
 
 /// A difference may pass through several layers before it is gone. A mask's also reaches layers that another fault has
-/// spoilt, which say nothing against it if it is seen to go elsewhere.
+/// spoilt, which say nothing against it if it is seen to go elsewhere, and most of their error goes too.
 void ErrorTrail::find_vanishing() {
   std::vector<bool> goes_somewhere(errors_.size());
   vanishes_.resize(errors_.size());
@@ -87,10 +87,14 @@ void ErrorTrail::find_vanishing() {
     });
   }
   const auto is_other_fault = [&](std::size_t pair) { return !errors_[pair].passed && !goes_somewhere[pair]; };
+  const auto is_otherwise_spoilt = [&](std::size_t pair) {
+    return std::ranges::any_of(sources_[pair], is_other_fault) &&
+           lasting_error(pair) * outlier_factor < errors_[pair].pooled;
+  };
   for (std::size_t pair = errors_.size(); pair-- > 0;) {
     vanishes_[pair] =
         goes_somewhere[pair] && !is_last_[pair] && std::ranges::all_of(readers_[pair], [&](std::size_t reader) {
-          return heals(reader, pair) || vanishes_[reader] || std::ranges::any_of(sources_[reader], is_other_fault);
+          return heals(reader, pair) || vanishes_[reader] || is_otherwise_spoilt(reader);
         });
   }
 }
