@@ -74,6 +74,8 @@ void put(Row& row, const CompareEntry& entry) {
   row.speed = entry.speed;
   row.agreement = entry.agreement.verdict;
   row.gate = entry.gate;
+  row.first_divergent = entry.first_divergent;
+  row.largest_jump = entry.largest_jump;
 }
 
 void put(Row& row, const UntimedResult& run) { put(row, run.check); }

@@ -1,5 +1,6 @@
 """What the terminal shows of layers, and the other ways to ask for them."""
 
+import csv
 import json
 
 import numpy as np
@@ -31,6 +32,11 @@ def test_a_stored_result_shows_the_same_layers(tmp_path, models):
     stored = cli("report", tmp_path / "r.json").stdout
     row = next(line for line in live.splitlines() if "FIRST" in line)
     assert "product1" in row and row in stored
+
+
+def test_the_csv_names_the_layers(models):
+    rows = csv.DictReader(cli("compare", *models, "--layers", *UNTIMED, "--csv", "-").stdout.splitlines())
+    assert [(row["first_divergent"], row["largest_jump"]) for row in rows] == [("", ""), ("product1", "product1")]
 
 
 def test_python_can_ask_for_layers(models):

@@ -104,6 +104,8 @@ struct Row {
   std::optional<double> per_token_ms;
   std::optional<double> tokens_per_s;
   std::optional<double> kl;
+  NullableText first_divergent;
+  NullableText largest_jump;
 };
 
 }  // namespace inferometer
