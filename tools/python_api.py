@@ -34,6 +34,7 @@ KEYWORD_TYPES = {
     "save_inputs": "FilePath | bool",
     "save_outputs": "FilePath | bool",
     "shape": "Shapes",
+    "tag": "Mapping[str, str | int | float]",
     "threads": 'int | Literal["all"]',
     "vary": "Mapping[str, Sequence[FilePath | int | bool]]",
 }
@@ -88,7 +89,9 @@ def _result_class(tables: Tables, command: Command) -> str:
         ]
         return _class(name, record, present)
     saves = any(option.name == "save-outputs" for option in command.options)
-    return _class(name, "Result, SavedTensors" if saves else "Result", fields)
+    return _class(
+        name, "Result" + (", SavedTensors" if saves else ", Comparison" if name == "CompareResult" else ""), fields
+    )
 
 
 def _results(tables: Tables) -> str:
@@ -101,11 +104,11 @@ def _results(tables: Tables) -> str:
             '"""The commands\' results. Their attributes are the fields of the program\'s JSON."""',
             NOTE,
             "from typing import Any, Literal\n",
-            "from inferometer._record import Outcome, Record, SavedTensors\n",
+            "from inferometer._record import Comparison, Outcome, Record, SavedTensors\n",
             "class Setting(Record):\n    requested: int | str\n    effective: int | str | None\n",
             *(_class(_class_name(name), "Record", tables.records[name]) for name in names),
             "class Result(Outcome):\n    schema: str\n    version: str\n    started: str\n    host: Host",
-            "    notices: list[Notice]\n",
+            "    tags: dict[str, str]\n    notices: list[Notice]\n",
             *(_result_class(tables, command) for command in tables.commands),
         ]
     )

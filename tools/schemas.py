@@ -24,6 +24,7 @@ HEADER = [
     Field("started", "always", ["text"]),
     Field("host", "always", ["record", "Host"]),
 ]
+TAGS = Field("tags", "added", ["named", ["text"]])
 
 
 def _key(record: str) -> str:
@@ -73,7 +74,7 @@ def _object(fields: list[Field]) -> Schema:
 def _result(tables: Tables, command: str, records: list[str]) -> Schema:
     """Where a command has several types of result, a field that only the first has tells them apart."""
     first, *others = (tables.records[name] for name in records)
-    schema = _object([Field("schema", "always", ["choice", [f"inferometer.{command}/1"]]), *HEADER, *first])
+    schema = _object([Field("schema", "always", ["choice", [f"inferometer.{command}/1"]]), *HEADER, TAGS, *first])
     if not others:
         return schema
     taken = {field.name for other in others for field in other}

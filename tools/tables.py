@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 from dataclasses import dataclass
+from keyword import iskeyword
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,7 +25,7 @@ class Option(NamedTuple):
 
     @property
     def keyword(self) -> str:
-        return self.name.replace("-", "_")
+        return self.name.replace("-", "_") + ("_" if iskeyword(self.name) else "")
 
 
 @dataclass

@@ -9,7 +9,7 @@
 #include "inferometer/records/profile.hpp"
 
 // Each struct here is what one command gives. `commands` names those that give it, and where it has `passed()`, that
-// decides between the exit codes 0 and 1.
+// decides between the exit codes 0 and 1. Budgets have their say too.
 
 namespace inferometer {
 
@@ -29,7 +29,10 @@ struct RunResult {
   std::vector<Notice> notices;
 
   FieldsBelow<Presence::added> added;
-  NullableText steering;  ///< Which generated values decide how much work is done, if any do.
+  NullableText steering;              ///< Which generated values decide how much work is done, if any do.
+  double items_per_run = 1;           ///< The size of the batch, or its mean over the cases.
+  std::optional<double> items_per_s;  ///< Of all instances together.
+  std::vector<BudgetCheck> budgets;
 
   FieldsBelow<Presence::if_present> if_present;
   std::optional<GenerationRecord> generation;  ///< For a language model. `latency` is then of whole requests.
@@ -79,6 +82,7 @@ struct CompareResult {
   FieldsBelow<Presence::if_present> if_present;
   std::optional<std::size_t> best;  ///< In `tune`, an index into the entries.
   std::string command;              ///< In `tune`, the command that runs the best.
+  std::string goal;                 ///< In `tune`, "latency" or "throughput".
 
   FieldsBelow<Presence::never> unsaved;
   std::chrono::nanoseconds measured{};  ///< In all, without loading.
@@ -168,6 +172,7 @@ struct Result {
   std::string started;  ///< In UTC, such as "2026-03-01T09:30:00Z".
   Host host;
   Body body;
+  Named<std::string> tags;  ///< Those of --tag.
 
   /// The body, or null if it is of another type.
   template <class Type>

@@ -35,7 +35,7 @@ def compare(*models: Model, **options: Unpack[takes.CompareOptions]) -> results.
 
 
 def tune(*models: Model, **options: Unpack[takes.TuneOptions]) -> results.TuneResult:
-    """Which runtime and settings are fastest while the outputs still agree?"""
+    """Which runtime and settings are fastest, or do the most, while the outputs still agree?"""
     return call("tune", models, options, takes.TuneOptions, results.TuneResult)
 
 
@@ -55,7 +55,7 @@ def suite(file: FilePath, /, **options: Unpack[takes.SuiteOptions]) -> results.S
 
 
 def report(*saved: FilePath | results.Result, **options: Unpack[takes.ReportOptions]) -> results.ReportResult:
-    """Saved results as a table or a page."""
+    """Saved results as a table, as trends, or for a tracker."""
     return call("report", saved, options, takes.ReportOptions, results.ReportResult)
 
 

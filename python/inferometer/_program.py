@@ -113,6 +113,16 @@ def _raise_if_failed(fields: dict[str, Any] | None, code: int, stderr: str, scra
     raise kind(message.replace(f"{scratch}/", ""))
 
 
+def report_on(fields: Mapping[str, Any], options: Sequence[str]) -> str:
+    """What `report` prints of a result. It is empty if that fails, since showing an object must not raise."""
+    with suppress(OSError, UnavailableError), tempfile.TemporaryDirectory(prefix="inferometer-") as folder:
+        saved = Path(folder, "result.json")
+        saved.write_text(json.dumps(fields))
+        code, text, _ = _execute(["report", "--quiet", *options, str(saved)], Path(folder), False, None)
+        return text if code == 0 else ""
+    return ""
+
+
 def call(
     command: str,
     operands: Sequence[object],

@@ -1,6 +1,7 @@
 """JSON objects as objects whose annotations give their fields' types."""
 
 import functools
+import html
 import inspect
 import operator
 from types import NoneType, UnionType
@@ -8,6 +9,8 @@ from typing import TYPE_CHECKING, Any, Union, get_args, get_origin, get_type_hin
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
+
+FRAME_STYLE = "width: 100%; height: 44rem; border: 0; resize: vertical"
 
 
 class Record(dict[str, Any]):
@@ -59,6 +62,39 @@ class Outcome(Record):
 
     def __str__(self) -> str:
         return self._text.rstrip("\n")
+
+    def __repr__(self) -> str:
+        """The conclusion, so that a failed `assert` explains itself."""
+        return self._reported.partition("\n")[0] or super().__repr__()
+
+    def _repr_html_(self) -> str | None:
+        """A notebook shows the page in a frame, which keeps its styles from the notebook's own."""
+        page = html.escape(self._report("--html=-"))
+        return f'<iframe sandbox="allow-scripts" srcdoc="{page}" style="{FRAME_STYLE}"></iframe>' if page else None
+
+    @functools.cached_property
+    def _reported(self) -> str:
+        return self._report()
+
+    def _report(self, *options: str) -> str:
+        from inferometer._program import report_on  # that module imports this one
+
+        return report_on(self.json, options)
+
+
+class Comparison(Outcome):
+    """Without a gate, the program exits with 0 whatever it finds, which `assert compare(...)` must not take for a pass."""
+
+    def __bool__(self) -> bool:
+        is_judged = self.get("gate") is not None or "best" in self
+        return super().__bool__() and (is_judged or not any(map(_is_worse, self["entries"])))
+
+
+def _is_worse(entry: dict[str, Any]) -> bool:
+    agreement = entry["agreement"]
+    is_ignored = (agreement["reason"] or "").startswith("--ignore-output")
+    speeds = [part["speed"] for part in (entry, entry.get("first_token_ratio"), entry.get("per_token_ratio")) if part]
+    return "slower" in speeds or (agreement["verdict"] != "agree" and not is_ignored)
 
 
 class SavedTensors(Record):

@@ -81,7 +81,7 @@ def _values(name: str, value: object, scratch: Path) -> list[str]:
 def option_words(options: Mapping[str, object], scratch: Path) -> Iterator[str]:
     """Arrays are written to files in `scratch`."""
     for name, value in options.items():
-        flag = "--" + name.replace("_", "-")
+        flag = "--" + name.removesuffix("_").replace("_", "-")
         if name not in SWITCHES:
             try:
                 yield from (f"{flag}={text}" for text in _values(name, value, scratch))

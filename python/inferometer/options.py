@@ -27,6 +27,7 @@ REPEATED = (
     "range",
     "require",
     "shape",
+    "tag",
     "vary",
 )
 
@@ -65,9 +66,9 @@ class RunOptions(TypedDict, total=False):
     label_offset: int | None
     rtol: float | None
     atol: float | None
-    require: str | Sequence[str] | None
     scores: str | None
     ignore_output: str | Sequence[str] | None
+    require: str | Sequence[str] | None
     time: Duration | None
     runs: int | None
     warmup: int | None
@@ -83,6 +84,7 @@ class RunOptions(TypedDict, total=False):
     csv: FilePath | None
     markdown: FilePath | None
     html: FilePath | None
+    tag: Mapping[str, str | int | float] | None
     timeout: Duration | None
     quiet: bool
     verbose: bool
@@ -98,6 +100,7 @@ class InspectOptions(TypedDict, total=False):
     csv: FilePath | None
     markdown: FilePath | None
     html: FilePath | None
+    tag: Mapping[str, str | int | float] | None
     timeout: Duration | None
     quiet: bool
     verbose: bool
@@ -137,14 +140,15 @@ class CheckOptions(TypedDict, total=False):
     label_offset: int | None
     rtol: float | None
     atol: float | None
-    require: str | Sequence[str] | None
     scores: str | None
     ignore_output: str | Sequence[str] | None
+    require: str | Sequence[str] | None
     via: str | None
     json: FilePath | None
     csv: FilePath | None
     markdown: FilePath | None
     html: FilePath | None
+    tag: Mapping[str, str | int | float] | None
     timeout: Duration | None
     quiet: bool
     verbose: bool
@@ -181,9 +185,9 @@ class CompareOptions(TypedDict, total=False):
     label_offset: int | None
     rtol: float | None
     atol: float | None
-    require: str | Sequence[str] | None
     scores: str | None
     ignore_output: str | Sequence[str] | None
+    require: str | Sequence[str] | None
     time: Duration | None
     runs: int | None
     warmup: int | None
@@ -195,11 +199,13 @@ class CompareOptions(TypedDict, total=False):
     margin: str | None
     gate: bool
     layers: bool
+    instances: int | None
     via: str | None
     json: FilePath | None
     csv: FilePath | None
     markdown: FilePath | None
     html: FilePath | None
+    tag: Mapping[str, str | int | float] | None
     timeout: Duration | None
     quiet: bool
     verbose: bool
@@ -236,19 +242,23 @@ class TuneOptions(TypedDict, total=False):
     label_offset: int | None
     rtol: float | None
     atol: float | None
-    require: str | Sequence[str] | None
     scores: str | None
     ignore_output: str | Sequence[str] | None
+    require: str | Sequence[str] | None
     time: Duration | None
     timed: Literal["compute", "end-to-end"] | None
     pause: Duration | None
     vary: Mapping[str, Sequence[FilePath | int | bool]] | None
     margin: str | None
+    instances: int | None
+    bound: str | None
+    for_: Literal["latency", "throughput"] | None
     via: str | None
     json: FilePath | None
     csv: FilePath | None
     markdown: FilePath | None
     html: FilePath | None
+    tag: Mapping[str, str | int | float] | None
     timeout: Duration | None
     quiet: bool
     verbose: bool
@@ -291,6 +301,7 @@ class ProfileOptions(TypedDict, total=False):
     csv: FilePath | None
     markdown: FilePath | None
     html: FilePath | None
+    tag: Mapping[str, str | int | float] | None
     timeout: Duration | None
     quiet: bool
     verbose: bool
@@ -333,6 +344,7 @@ class CapacityOptions(TypedDict, total=False):
     csv: FilePath | None
     markdown: FilePath | None
     html: FilePath | None
+    tag: Mapping[str, str | int | float] | None
     timeout: Duration | None
     quiet: bool
     verbose: bool
@@ -345,16 +357,20 @@ class SuiteOptions(TypedDict, total=False):
     csv: FilePath | None
     markdown: FilePath | None
     html: FilePath | None
+    tag: Mapping[str, str | int | float] | None
     timeout: Duration | None
     quiet: bool
     verbose: bool
 
 
 class ReportOptions(TypedDict, total=False):
+    over: str | None
+    export: Literal["bencher", "bencher-v0", "github-action-benchmark"] | None
     json: FilePath | None
     csv: FilePath | None
     markdown: FilePath | None
     html: FilePath | None
+    tag: Mapping[str, str | int | float] | None
     quiet: bool
 
 
@@ -364,6 +380,7 @@ class RuntimesOptions(TypedDict, total=False):
     csv: FilePath | None
     markdown: FilePath | None
     html: FilePath | None
+    tag: Mapping[str, str | int | float] | None
     timeout: Duration | None
     quiet: bool
     verbose: bool

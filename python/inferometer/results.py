@@ -3,7 +3,7 @@
 
 from typing import Any, Literal
 
-from inferometer._record import Outcome, Record, SavedTensors
+from inferometer._record import Comparison, Outcome, Record, SavedTensors
 
 
 class Setting(Record):
@@ -55,6 +55,7 @@ class Model(Record):
     files: list[File]
     entry: str | None
     entry_is_a_choice: bool
+    commit: str | None
 
 
 class Library(Record):
@@ -88,6 +89,8 @@ class Subject(Record):
     state: str | None
     through_python: bool
     accelerator: Accelerator | None
+    instances: int
+    sizes: dict[str, int]
 
 
 class Quantization(Record):
@@ -154,6 +157,18 @@ class Memory(Record):
     model_bytes: int
     phases_bytes: dict[str, int]
     device_bytes: int | None
+    needed_peak_bytes: int | None
+
+
+class BudgetCheck(Record):
+    budget: str
+    verdict: Literal["met", "undecided", "missed"]
+    unit: Literal["ms", "bytes", "ratio"]
+    limit: float
+    value: float
+    low: float | None
+    high: float | None
+    doubt: str | None
 
 
 class Generation(Record):
@@ -177,6 +192,7 @@ class Generation(Record):
 class TimedCase(Record):
     name: str
     latency: Latency
+    shapes: str | None
 
 
 class Instance(Record):
@@ -258,6 +274,7 @@ class CheckedCase(Record):
     mean_bias: float | None
     label: int | None
     predicted: int | None
+    shapes: str | None
 
 
 class SlowRuns(Record):
@@ -301,6 +318,7 @@ class CaseRatio(Record):
     ratio: float
     rounds: int
     worse: bool
+    shapes: str | None
 
 
 class Layer(Record):
@@ -354,6 +372,9 @@ class Entry(Record):
     first_divergent: str | None
     largest_jump: str | None
     layer_summary: LayerSummary | None
+    items_per_run: float
+    items_per_s: float | None
+    budgets: list[BudgetCheck]
     generation: Generation | None
     first_token_ratio: PhaseRatio | None
     per_token_ratio: PhaseRatio | None
@@ -464,6 +485,7 @@ class Result(Outcome):
     version: str
     started: str
     host: Host
+    tags: dict[str, str]
     notices: list[Notice]
 
 
@@ -479,6 +501,9 @@ class RunResult(Result, SavedTensors):
     memory: Memory
     joules_per_run: float | None
     steering: str | None
+    items_per_run: float
+    items_per_s: float | None
+    budgets: list[BudgetCheck]
     generation: Generation | None
     cases: list[TimedCase] | None
     instances: list[Instance] | None
@@ -515,7 +540,7 @@ class CheckResult(Result, SavedTensors):
     cases: list[CheckedCase]
 
 
-class CompareResult(Result):
+class CompareResult(Result, Comparison):
     conclusion: str
     margin: float
     gate: Literal["pass", "undecided", "fail"] | None
@@ -524,11 +549,13 @@ class CompareResult(Result):
     entries: list[Entry]
     best: int | None
     command: str | None
+    goal: str | None
 
 
 class TuneResult(CompareResult):
     best: int
     command: str
+    goal: str
 
 
 class ProfileResult(Result):

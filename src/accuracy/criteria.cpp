@@ -25,15 +25,15 @@ bool Requirement::holds_for(double value) const {
   return (higher_is_better() ? value > bound : value < bound) || (!strict && value == bound);
 }
 
-Requirement parse_requirement(std::string_view text) {
+const std::vector<std::string>& metric_names() {
   static const std::vector<std::string> names{"max_abs_error", "cosine", "mean_bias", "top1", "top1_agreement", "kl"};
+  return names;
+}
+
+Requirement parse_requirement(Metric metric, std::string_view text) {
   const std::size_t sign = text.find_first_of("<>=");
-  const std::string name = lower_case(trim(text.substr(0, sign)));
-  const auto known = std::ranges::find(names, name);
-  if (known == names.end()) {
-    fail(ErrorKind::usage, "expected one of {}; found '{}'.{}", join(names), name, did_you_mean(name, names));
-  }
-  Requirement requirement{.metric = static_cast<Metric>(known - names.begin()), .text = std::string(trim(text))};
+  const std::string& name = metric_names().at(static_cast<std::size_t>(metric));
+  Requirement requirement{.metric = metric, .text = std::string(trim(text))};
   const char wanted_sign = requirement.higher_is_better() ? '>' : '<';
 
   std::string_view rest = sign == std::string_view::npos ? "" : trim(text.substr(sign + 1));

@@ -36,8 +36,11 @@ struct Requirement {
   bool holds_for(double value) const;
 };
 
-/// Such as "cosine>=0.999" or "top1>=99%".
-Requirement parse_requirement(std::string_view text);
+/// Those that --require offers, in the order of `Metric`.
+const std::vector<std::string>& metric_names();
+
+/// The text starts with the metric's name, as in "cosine>=0.999" or "top1>=99%".
+Requirement parse_requirement(Metric metric, std::string_view text);
 
 /// When outputs count as right.
 struct Criteria {
@@ -55,18 +58,9 @@ struct Criteria {
     constexpr OptionGroup checking = OptionGroup::checking;
     row({checking, "rtol", "X", "Relative tolerance; the default depends on the type"}, rtol, parse_non_negative);
     row({checking, "atol", "X", "Absolute tolerance; the default depends on the type"}, atol, parse_non_negative);
-    row({checking, "require", "'cosine>=0.999'",
-         "In place of tolerances: max_abs_error, cosine, mean_bias, top1, top1_agreement or kl"},
-        requirements, parse_requirement);
     row({checking, "scores", "NAME", "The output that holds the classes, where several could"}, scores);
     row({checking, "ignore-output", "NAME|all", "Leave this output out of the verdict"}, ignored);
     ignores_all = std::erase(ignored, "all") != 0;
-    // A requirement about classes leaves the other outputs to the tolerances.
-    if ((rtol || atol) && !std::ranges::all_of(requirements, &Requirement::is_about_classes))
-      row.refuse(requirements, "--require replaces the test that --rtol and --atol set. Give one or the other");
-    if (ignores_all && !is_default())
-      row.refuse(ignored,
-                 "--ignore-output all leaves nothing for --require, --rtol or --atol to judge. Give one or the other");
   }
 };
 

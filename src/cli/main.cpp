@@ -29,9 +29,7 @@ Result carry_out(const Job& job, Outputs& outputs) {
   Study study;
   if (job.command->name == "suite") study = suite::run_suite;
   if (job.command->name == "report")
-    study = [&](const Job& report, const StudyContext& /*context*/) {
-      return outputs.present_saved(report.arguments.operands);
-    };
+    study = [&](const Job& report, const StudyContext& /*context*/) { return outputs.present_saved(report); };
   Result result;
   while_unchanged(files, [&] {
     result = job.via.empty() ? perform_job(job, context, study) : remote::delegate(job, files, context);
@@ -69,6 +67,7 @@ ExitCode obey(const CommandLine& line) {
   if (failure) {
     const bool is_known = std::ranges::count(all_commands(), arguments.command, &Command::name) != 0;
     result = failed_result(is_known ? arguments.command : "error", *failure);
+    result.tags = tags_of(arguments);
   }
   outputs.write(result);
   return exit_code_of(result);

@@ -140,8 +140,9 @@ void fit_options(Plan& plan, Invocation& invocation) {
   SubjectSettings start = plan.settings;
   start.has_own_threads = true;
   start.instances = 1;
-  const Tuning tuning = tune({.subjects = {start}, .data = plan.job.data, .timing = {.timed = plan.job.timing.timed}},
-                             {.worker = invocation.context().worker});
+  const Tuning tuning =
+      tune_latency({.subjects = {start}, .data = plan.job.data, .timing = {.timed = plan.job.timing.timed}},
+                   {.worker = invocation.context().worker});
   plan.settings.subject.options = tuning.winner.subject.options;
   invocation.notice({"fitted", format("--fitting chose {}.", tuning.winner.label)});
 }

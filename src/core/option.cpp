@@ -7,8 +7,8 @@
 namespace inferometer {
 
 std::string_view title_of(OptionGroup group) {
-  return std::array{"Subject",  "Data",     "Saving",    "Checking", "Timing",  "Comparing", "Load",
-                    "Starting", "Capacity", "Profiling", "Suite",    "Machine", "General"}
+  return std::array{"Subject",  "Data",   "Saving",    "Checking", "Timing",    "Comparing", "Load",   "Starting",
+                    "Capacity", "Tuning", "Profiling", "Suite",    "Reporting", "Machine",   "General"}
       .at(static_cast<std::size_t>(group));
 }
 

@@ -30,8 +30,10 @@ enum class OptionGroup {
   load,
   starting,
   capacity,
+  tuning,
   profiling,
   suite,
+  reporting,
   machine,
   general,
 };

@@ -93,6 +93,15 @@ std::string describe(const TensorInfo& info) {
 
 std::string describe(const Tensor& tensor) { return describe(tensor.dtype(), tensor.shape()); }
 
+std::string describe_shapes(std::span<const Shape> shapes) {
+  std::vector<std::string> words;
+  for (const Shape& shape : shapes) {
+    if (std::string word = shape_argument(shape); std::ranges::count(words, word) == 0)
+      words.push_back(std::move(word));
+  }
+  return join(words);
+}
+
 std::optional<std::size_t> find_tensor(std::span<const TensorInfo> tensors, std::string_view name) {
   const auto named = std::ranges::find(tensors, name, &TensorInfo::name);
   if (named != tensors.end()) return named - tensors.begin();

@@ -38,6 +38,9 @@ std::string describe(DType dtype, std::span<const std::int64_t> shape);
 std::string describe(const TensorInfo& info);
 std::string describe(const Tensor& tensor);
 
+/// "1x32, 1x4": the different ones among a model's inputs, in order.
+std::string describe_shapes(std::span<const Shape> shapes);
+
 /// The position of the tensor with this name, or else the position that `name` spells.
 std::optional<std::size_t> find_tensor(std::span<const TensorInfo> tensors, std::string_view name);
 /// The same, or a usage error that lists the names. `role` is "input" or "output".

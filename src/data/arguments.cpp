@@ -5,6 +5,7 @@
 
 #include "core/errors.hpp"
 #include "core/shape.hpp"
+#include "data/batch.hpp"
 #include "data/formats/text_scanner.hpp"
 
 namespace inferometer {
@@ -59,6 +60,24 @@ void apply_dim(std::vector<TensorInfo>& inputs, const std::string& name, std::in
   }
 }
 
+void apply_batch(std::vector<TensorInfo>& inputs, std::span<const BatchAxis> axes, std::int64_t size) {
+  if (axes.empty()) {
+    std::vector<std::string> declared;
+    declared.reserve(inputs.size());
+    for (const TensorInfo& input : inputs) declared.push_back(format("{} {}", input.name, describe(input)));
+    fail(ErrorKind::usage,
+         "--dim {}: the model's inputs have no dimension of that name, and no open batch: {}. Name one of their "
+         "dimensions, use --shape, or export the model with an open batch",
+         batch_dim, join(declared));
+  }
+  for (const auto& [position, axis] : axes) {
+    const std::int64_t given = std::exchange(inputs[position].shape[axis], size);
+    if (given == open_size || given == size) continue;
+    fail(ErrorKind::usage, "{}={} contradicts the batch of {} that is given for '{}'", batch_dim, size, given,
+         inputs[position].name);
+  }
+}
+
 void apply_shape(TensorInfo& input, const Shape& shape, const std::map<std::string, std::int64_t>& dims) {
   if (input.rank_known && shape.size() != input.shape.size()) {
     fail(ErrorKind::usage, "input '{}' is {}: expected {}, found {}", input.name, describe(input),
@@ -108,8 +127,18 @@ std::vector<FileArgument> parse_file_arguments(std::span<const std::string> argu
   return files;
 }
 
-std::vector<TensorInfo> with_given_sizes(std::vector<TensorInfo> inputs, const DataSettings& settings) {
-  for (const auto& [name, size] : settings.dims) apply_dim(inputs, name, size);
+std::vector<TensorInfo> with_given_sizes(const DataTarget& model, const DataSettings& settings) {
+  std::vector<TensorInfo> inputs = model.inputs;
+  const auto names_batch = [](const TensorInfo& input) { return std::ranges::count(input.dim_names, batch_dim) != 0; };
+  const bool has_name = std::ranges::any_of(inputs, names_batch);
+  std::optional<std::int64_t> batch;
+  for (const auto& [name, size] : settings.dims) {
+    if (name == batch_dim && !has_name && size >= 0) {
+      batch = size;
+    } else {
+      apply_dim(inputs, name, size);
+    }
+  }
   std::vector<bool> given(inputs.size());
   for (std::size_t i = 0; i < settings.shapes.size(); ++i) {
     with_context(format("--shape {}", settings.shapes[i]), [&] {
@@ -124,6 +153,7 @@ std::vector<TensorInfo> with_given_sizes(std::vector<TensorInfo> inputs, const D
       apply_shape(inputs[position], parse_shape(text), settings.dims);
     });
   }
+  if (batch) apply_batch(inputs, open_batch_axes(model), *batch);
   return inputs;
 }
 

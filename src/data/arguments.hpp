@@ -29,7 +29,7 @@ struct FileArgument {
 std::vector<FileArgument> parse_file_arguments(std::span<const std::string> arguments, Side side);
 
 /// The inputs with the sizes of --dim and --shape put in.
-std::vector<TensorInfo> with_given_sizes(std::vector<TensorInfo> inputs, const DataSettings& settings);
+std::vector<TensorInfo> with_given_sizes(const DataTarget& model, const DataSettings& settings);
 
 struct Ranges {
   std::vector<std::optional<Range>> named;  ///< One for each input.

@@ -8,6 +8,7 @@
 #include "core/errors.hpp"
 #include "core/shape.hpp"
 #include "data/answers.hpp"
+#include "data/batch.hpp"
 #include "data/fit.hpp"
 #include "data/generated_inputs.hpp"
 #include "data/input_series.hpp"
@@ -95,7 +96,7 @@ class Cases::State {
  public:
   State(const DataSettings& settings, DataTarget target)
       : target_(std::move(target)),
-        inputs_(with_given_sizes(target_.inputs, settings)),
+        inputs_(with_given_sizes(target_, settings)),
         fitter_(settings),
         generated_(settings, inputs_, target_),
         data_resizes_(settings.data_resizes),
@@ -120,6 +121,7 @@ class Cases::State {
     if (index != 0) first_inputs_.reset();
     Case loaded{.inputs = first_inputs_ ? *std::exchange(first_inputs_, std::nullopt) : load_inputs(index)};
     loaded.name = name(index);
+    note_sizes(index, loaded.inputs);
     if (!with_answers) return loaded;
     for (const auto& series : expected) {
       for (const Array& array : series.at(index)) {
@@ -151,6 +153,21 @@ class Cases::State {
     return *shapes_vary_;
   }
 
+  double items_per_run() const {
+    double items = 0;
+    double cases = 0;
+    for (const CaseSizes* each : sizes_of_case_) {
+      if (each == nullptr) continue;
+      items += static_cast<double>(each->items);
+      ++cases;
+    }
+    return items / cases;
+  }
+
+  std::string shapes(std::size_t index) const {
+    return index < sizes_of_case_.size() && sizes_of_case_[index] != nullptr ? sizes_of_case_[index]->shapes : "";
+  }
+
   bool try_other_sizes() {
     tried_sizes_.insert(guessed_sizes);
     while (true) {
@@ -171,6 +188,20 @@ class Cases::State {
   std::vector<Notice> notices;
 
  private:
+  struct CaseSizes {
+    std::string shapes;
+    std::int64_t items = 1;
+
+    auto operator<=>(const CaseSizes&) const = default;
+  };
+
+  void note_sizes(std::size_t index, std::span<const FedInput> inputs) {
+    std::vector<Shape> shapes;
+    for (const FedInput& input : inputs) shapes.push_back(input.tensor.shape());
+    sizes_of_case_.resize(size);
+    sizes_of_case_[index] = &*sizes_.insert({describe_shapes(shapes), count_items(target_, batch_axes_, inputs)}).first;
+  }
+
   Side input_side() const { return {inputs_, "input"}; }
   Side output_side() const { return {target_.outputs, "output"}; }
 
@@ -373,6 +404,9 @@ class Cases::State {
 
   DataTarget target_;
   std::vector<TensorInfo> inputs_;  ///< With the sizes that the settings give.
+  std::vector<BatchAxis> batch_axes_ = open_batch_axes(target_);
+  std::set<CaseSizes> sizes_;                    ///< Many cases share few.
+  std::vector<const CaseSizes*> sizes_of_case_;  ///< Null until the case has been loaded.
   Fitter fitter_;
   GeneratedInputs generated_;
   bool data_resizes_;
@@ -397,6 +431,8 @@ bool Cases::is_collection() const { return state_->is_collection(); }
 bool Cases::is_unasked() const { return state_->is_unasked; }
 std::string Cases::name(std::size_t index) const { return state_->name(index); }
 bool Cases::shapes_vary() const { return state_->shapes_vary(); }
+std::string Cases::shapes(std::size_t index) const { return state_->shapes(index); }
+double Cases::items_per_run() const { return state_->items_per_run(); }
 std::string Cases::guessed_sizes() const { return state_->guessed_sizes; }
 bool Cases::try_other_sizes() { return state_->try_other_sizes(); }
 bool Cases::has_expected() const { return !state_->expected.empty(); }

@@ -63,6 +63,10 @@ class Cases {
   std::string name(std::size_t index) const;
   /// Whether runs differ in the shape of an input. It may read the description of every case, once.
   bool shapes_vary() const;
+  /// Those of the inputs of a case that has been loaded, in words.
+  std::string shapes(std::size_t index) const;
+  /// The mean size of a batch, over the cases that have been loaded.
+  double items_per_run() const;
   bool has_expected() const;
   bool has_labels() const;
   /// For one subject's answers. It must not outlive the cases.

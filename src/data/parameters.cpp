@@ -192,7 +192,7 @@ std::vector<TensorInfo> inputs_from_data(const Parameters& parameters, std::span
     const auto own = std::ranges::find(declared, input.name, &TensorInfo::name);
     if (own != declared.end()) input = *own;
   }
-  sized = with_given_sizes(std::move(sized), data);
+  sized = with_given_sizes({.inputs = std::move(sized)}, data);
 
   std::vector<TensorInfo> inputs = sized;
   std::vector<std::string> arguments = data.inputs;

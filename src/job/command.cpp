@@ -21,6 +21,7 @@ Job make_job(const Command& command, const Arguments& arguments) {
   }
   Job job{.command = &command, .arguments = arguments};
   read_options(arguments, job);
+  job.checkouts = check_out(command, job.arguments);
   if (command.takes_models()) job.subjects = read_subjects(job);
   if (command.check != nullptr) command.check(job);
   return job;

@@ -65,14 +65,17 @@ std::string change_operand(const Operand& operand, const PathChange& change) {
   std::string changed = change_model(operand.path, change);
   for (const std::string& setting : operand.settings) {
     const std::size_t sign = setting.find('=');
-    changed +=
-        "@" + setting.substr(0, sign + 1) + change_setting(setting.substr(0, sign), setting.substr(sign + 1), change);
+    changed += sign == std::string::npos
+                   ? "@" + setting
+                   : "@" + setting.substr(0, sign + 1) +
+                         change_setting(setting.substr(0, sign), setting.substr(sign + 1), change);
   }
   return changed;
 }
 
 std::string change_variation(const std::string& variation, const PathChange& change) {
   const std::size_t sign = variation.find('=');
+  if (sign == std::string::npos) return variation;
   std::vector<std::string> values = split(variation.substr(sign + 1), ',');
   for (std::string& value : values) value = change_setting(variation.substr(0, sign), std::string(trim(value)), change);
   return variation.substr(0, sign + 1) + join(values, ",");
@@ -126,6 +129,7 @@ void add_once(const FileSet* set, JobFiles& job) {
 Arguments with_paths_changed(const Command& command, Arguments arguments, const PathChange& change) {
   if (!command.takes_models()) return arguments;
   for (std::string& operand : arguments.operands) operand = change_operand(Operand(operand), change);
+  for (PathAlias& alias : arguments.aliases) alias.folder = change(FileRole::model, alias.folder);
   for (auto& [name, values] : arguments.options) {
     const Option* option = find_option(name);
     if (option == nullptr) continue;

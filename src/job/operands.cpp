@@ -31,7 +31,8 @@ bool has_dimension(const Subject& subject, const std::string& name) try {
 
 /// The model is read only if the key is, or looks like, the name of a setting.
 bool is_dimension(const Subject& subject, const std::string& key, const std::string& value) {
-  if (!parse_number<int>(value) || key == "threads" || key == "cpus" || key.ends_with("-tokens")) return false;
+  if (!parse_number<int>(value) || key == "threads" || key == "cpus" || key == "instances" || key.ends_with("-tokens"))
+    return false;
   const bool is_taken = key == "dim" || find_subject_option(key) != nullptr || is_runtime_option(key);
   return (!is_taken && did_you_mean(key, subject_keys()).empty()) || has_dimension(subject, key);
 }
@@ -51,6 +52,9 @@ class SubjectReader {
     SubjectSettings subject = job_.shared;
     subject.label = text;
     subject.subject.model = operand.path;
+    for (const PathAlias& alias : job_.arguments.aliases) {
+      if (operand.path.starts_with(alias.folder)) subject.commit = alias.commit;
+    }
     std::set<std::string> own_targets;
     for (const std::string& setting : operand.settings) {
       about(model_key, format("{}: @{}", operand.path, setting), [&] {
@@ -141,7 +145,8 @@ void shorten_labels(std::vector<SubjectSettings>& subjects) {
     const std::string_view inner = std::string_view(path).substr(0, path.size() - 1);  // a folder may end in "/"
     shared.erase(std::ranges::mismatch(shared, inner).in1, shared.end());
   }
-  for (SubjectSettings& each : subjects) each.label.erase(0, shared.rfind('/') + 1);
+  shared.erase(shared.rfind('/') + 1);
+  for (SubjectSettings& each : subjects) each.label.erase(0, shared == "/" ? 0 : shared.size());
 }
 
 bool runs_in_python(const Subject& subject) try {
@@ -193,7 +198,8 @@ std::string target_of(const std::string& key, const std::string& value) {
 
 const Option* find_subject_option(std::string_view key) {
   const Option* option = find_option(key);
-  return option != nullptr && option->group == OptionGroup::subject ? option : nullptr;
+  if (option == nullptr) return nullptr;
+  return option->group == OptionGroup::subject || option->field == &default_job().shared.instances ? option : nullptr;
 }
 
 std::vector<SubjectSettings> read_subjects(const Job& job) {
@@ -215,7 +221,9 @@ std::vector<SubjectSettings> read_subjects(const Job& job) {
   for (SubjectSettings& each : subjects)
     each.prefers_one_call = has_data && job.data.prompt.empty() && !each.prompt_tokens && !each.new_tokens;
   keep_python_for_its_subjects(job.shared.subject.library, subjects);
-  if (subjects.size() > 1 || command.name == "tune") shorten_labels(subjects);  // `tune` adds subjects of its own
+  for (SubjectSettings& each : subjects) each.label = as_named(each.label, job.arguments.aliases);
+  const bool has_several = subjects.size() > 1 || command.name == "tune";  // `tune` adds subjects of its own
+  if (has_several && job.arguments.aliases.empty()) shorten_labels(subjects);
   return subjects;
 }
 

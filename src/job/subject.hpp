@@ -6,10 +6,13 @@
 
 namespace inferometer {
 
+inline constexpr int most_instances = 256;
+
 /// A model, and all the settings that can differ between the subjects of one job.
 struct SubjectSettings {
   std::string label;
   Subject subject;
+  std::string commit;                        ///< For a model that was taken from git.
   std::string cpus;                          ///< As for --cpus. It is empty for the idlest.
   std::map<std::string, std::int64_t> dims;  ///< Sizes for this subject alone.
   bool has_own_threads = false;              ///< The user gave the count, so `tune` leaves it alone.
@@ -19,6 +22,7 @@ struct SubjectSettings {
   std::optional<std::int64_t> new_tokens;
   bool prefers_one_call = true;  ///< A lone decoder then makes a single step on the job's data, and does not generate.
   std::size_t instances = 1;     ///< Sessions that run at once, in each worker.
+  bool has_own_instances = false;
 
   // The vendors' tools and the profiler set these.
   Instruments instruments;
@@ -32,7 +36,7 @@ struct SubjectSettings {
     return dims == other.dims && prompt_tokens == other.prompt_tokens && new_tokens == other.new_tokens;
   }
 
-  /// Those of the group Subject can also follow a model after "@", and be varied.
+  /// Those of the group Subject, and --instances, can also follow a model after "@", and be varied.
   void options(auto& row) {
     constexpr OptionGroup own = OptionGroup::subject;
     constexpr OptionGroup data = OptionGroup::data;
@@ -62,11 +66,17 @@ struct SubjectSettings {
         OneOf{{"reset", "keep"}});
     row({data, "carry", "OUTPUT=INPUT", "That output is the next run's input, from zeros; implies keep"}, carries);
     row({OptionGroup::load, "instances", "N", "Sessions that run at once, each on its own thread"}, instances,
-        WholeNumber{1, 256});
+        [this](std::string_view text) {
+          has_own_instances = true;
+          return WholeNumber{1, most_instances}(text);
+        });
     if (state == "reset" && !carries.empty())
       row.refuse(carries, "--carry keeps the state that --state reset would drop. Give one or the other");
   }
 };
+
+/// Whether this is the default of one of a runtime's own options.
+bool is_usual_option(std::string_view runtime, std::string_view name, std::string_view value);
 
 /// The position of the first subject that has the sizes of this one.
 inline std::size_t first_of_same_sizes(std::span<const SubjectSettings> subjects, std::size_t index) {

@@ -1,6 +1,16 @@
+#include "adapters/list.hpp"
 #include "job/job.hpp"
 
 namespace inferometer {
+
+bool is_usual_option(std::string_view runtime, std::string_view name, std::string_view value) {
+  for (const Runtime* each : all_runtimes()) {
+    for (const OptionSpec& option : each->spec().options) {
+      if (each->spec().name == runtime && option.name == name) return option.values.front() == value;
+    }
+  }
+  return false;
+}
 
 Timed parse_timed(std::string_view text) {
   return OneOf{{"compute", "end-to-end"}}(text) == "compute" ? Timed::compute : Timed::end_to_end;
@@ -23,8 +33,8 @@ LatencyBound parse_bound(std::string_view text) {
   const auto sides = split(lower_case(text), '=');
   std::string_view name = trim(sides[0]);
   if (name.ends_with('<')) name = trim(name.substr(0, name.size() - 1));
-  const auto percent = name.starts_with('p') ? parse_number<double>(name.substr(1)) : std::nullopt;
-  if (sides.size() != 2 || !(percent > 0.0 && percent <= 99.999)) {
+  const auto percent = parse_percentile(name);
+  if (sides.size() != 2 || !percent) {
     fail(ErrorKind::usage, "expected a percentile up to p99.999 and a time, such as p99=50ms; found '{}'", text);
   }
   return {*percent, to_ms(parse_positive_duration(trim(sides[1])))};

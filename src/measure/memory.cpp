@@ -52,6 +52,9 @@ std::set<fs::path> mapped_files() {
   return files;
 }
 
+// Setting the threshold to its usual first value stops glibc from raising it whenever a large block is freed.
+void return_freed_blocks_at_once() { mallopt(M_MMAP_THRESHOLD, 128 << 10); }
+
 MemoryMeter::MemoryMeter() {
   malloc_trim(0);  // or the model would fill, unseen, what validating it has freed
   allocated_ = anonymous_bytes();

@@ -14,6 +14,9 @@ std::int64_t anonymous_bytes();
 
 std::set<fs::path> mapped_files();
 
+/// It holds for the rest of the process, and slows loading and running, so such a process is not timed.
+void return_freed_blocks_at_once();
+
 /// This process's resident memory since the meter was made, less the tensors that the harness holds.
 class MemoryMeter {
  public:

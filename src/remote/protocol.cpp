@@ -8,7 +8,7 @@ namespace inferometer::remote {
 namespace {
 
 /// Raise this with any change to a message, to a record that one holds, or to core/codec.hpp.
-constexpr int protocol = 3;
+constexpr int protocol = 4;
 
 constexpr std::string_view frame_mark = "#";
 

@@ -6,17 +6,27 @@
 #include "core/text.hpp"
 #include "inferometer/version.hpp"
 #include "measure/host.hpp"
+#include "result/budgets.hpp"
 
 namespace inferometer {
 namespace {
 
 ExitCode exit_code_for(const ErrorResult& result) { return exit_code_of(result.error.kind); }
 
+ExitCode exit_code_for(const std::vector<BudgetCheck>& budgets) {
+  const auto verdict = verdict_of(budgets);
+  return verdict == BudgetVerdict::missed ? check_failed : verdict == BudgetVerdict::undecided ? undecided : done;
+}
+
+ExitCode exit_code_for(const RunResult& result) {
+  return result.passed() ? exit_code_for(result.budgets) : check_failed;
+}
+
 ExitCode exit_code_for(const CompareResult& result) {
-  if (result.best) return done;  // a search expects some candidates to fail
+  if (result.best) return exit_code_for(result.entries[*result.best].budgets);  // other candidates may fail
   ExitCode code = result.gate == Gate::fail ? check_failed : result.gate == Gate::undecided ? undecided : done;
   for (const CompareEntry& entry : result.entries) {
-    if (entry.error) code = graver(code, exit_code_of(entry.error->kind));
+    code = graver(code, entry.error ? exit_code_of(entry.error->kind) : exit_code_for(entry.budgets));
   }
   return code;
 }

@@ -61,8 +61,4 @@ bool is_planned_look(std::size_t processes) {
   return processes % first_look == 0 && std::has_single_bit(processes / first_look);
 }
 
-bool is_rough(double percent, std::uint64_t runs) {
-  return static_cast<double>(runs) * std::min(percent, 100 - percent) / 100 < 10 - 1e-6;
-}
-
 }  // namespace inferometer

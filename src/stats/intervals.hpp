@@ -28,7 +28,4 @@ bool has_converged(std::span<const double> process_medians);
 /// stop on lucky streaks, with intervals that are too narrow.
 bool is_planned_look(std::size_t processes);
 
-/// Whether fewer than ten of the runs lie beyond the percentile.
-bool is_rough(double percent, std::uint64_t runs);
-
 }  // namespace inferometer

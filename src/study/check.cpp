@@ -84,7 +84,8 @@ CheckResult CheckPass::run(ResolvedSubject& subject, Target& target, Cases& case
       subject.read_status(target);  // the precision is known only once the model has run
       judge.emplace(criteria, infos, subject.output_precisions(), &extents);
     }
-    const CaseCheck judged = judge->add_case(next.name, outputs, take_answers(next));
+    CaseCheck judged = judge->add_case(next.name, outputs, take_answers(next));
+    if (cases.shapes_vary()) judged.shapes = cases.shapes(index);
     if (judged.predicted) audit.add(index, *judged.predicted);
     result.cases.add(judged);
   }
@@ -139,6 +140,14 @@ extern const Command check_command{
         "  inferometer check model.onnx --input x.npy --expect y.npy\n"
         "  inferometer check digits.tflite --cases images.npy --labels labels.npy --input-std 255\n"
         "  inferometer check int8.tflite --cases in.npz --expect out.npz --require 'cosine>=0.999'\n",
+    .check =
+        [](const Job& job) {
+          if (job.budgets.empty()) return;
+          refuse(option_for(&default_job().demands),
+                 format("--require {} is a budget, but check measures no time or memory. Use `inferometer run`, which "
+                        "can check the outputs too",
+                        job.budgets[0].text));
+        },
     .perform = perform_with<check>};
 
 }  // namespace inferometer

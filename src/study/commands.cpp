@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "measure/host.hpp"
+#include "result/json.hpp"
 #include "result/outcome.hpp"
 
 namespace inferometer {
@@ -34,18 +35,21 @@ const Command suite_command{.name = "suite",
 
 void check_report(const Job& job) {
   if (job.arguments.operands.empty())
-    fail(ErrorKind::usage, "expected the results to show: files that --json wrote, or a suite's folder");
+    fail(ErrorKind::usage, "expected the results to show: files that --json wrote, or a folder of them");
 }
 
 const Command report_command{.name = "report",
                              .operands = "RESULT...",
-                             .summary = "Saved results as a table or a page",
+                             .summary = "Saved results as a table, as trends, or for a tracker",
+                             .groups = {OptionGroup::reporting},
                              .fields = {&default_job().json, &default_job().csv, &default_job().markdown,
-                                        &default_job().html, &default_job().quiet},
+                                        &default_job().html, &default_job().quiet, &default_job().tags},
                              .examples =
                                  "  inferometer report result.json --html result.html\n"
                                  "  inferometer report monday.json tuesday.json\n"
-                                 "  inferometer report results/ --csv results.csv --html results.html\n",
+                                 "  inferometer report results/ --csv results.csv --html results.html\n"
+                                 "  inferometer report history/ --over commit --html trends.html\n"
+                                 "  inferometer report result.json --export bencher\n",
                              .check = check_report};
 
 /// A line that starts with `as TOOL` makes no job here, since its flags are the tool's own.
@@ -125,7 +129,28 @@ Result perform_job(const Job& job, StudyContext context, const Study& study) {
   const auto failure =
       failure_of([&] { result.body = study ? study(job, context) : perform_in_true_mode(job, context); });
   if (failure) result.body = ErrorResult{*failure, std::move(notices)};
-  return result;
+  result.tags = tags_of(job.arguments);
+  if (job.arguments.aliases.empty()) return result;
+
+  // The paths are all over the result, its messages included.
+  std::vector<PathAlias> aliases = job.arguments.aliases;
+  for (PathAlias& alias : aliases) {
+    for (std::string* text : {&alias.folder, &alias.name}) {
+      const std::string quoted = to_text(Json(*text));
+      *text = quoted.substr(1, quoted.size() - 2);
+    }
+  }
+  return parse_result(as_named(result.json(), aliases));
+}
+
+Named<std::string> tags_of(const Arguments& arguments) {
+  Named<std::string> tags;
+  for (const std::string& tag : arguments.all(option_for(&default_job().tags))) {
+    const std::size_t sign = tag.find('=');
+    if (sign != std::string::npos && !find_named(tags, tag.substr(0, sign)))
+      tags.emplace_back(tag.substr(0, sign), tag.substr(sign + 1));
+  }
+  return tags;
 }
 
 }  // namespace inferometer

@@ -22,4 +22,7 @@ using Study = std::function<Result::Body(const Job&, const StudyContext&)>;
 /// Does the job with its command's study, or with another. An error is a result too, with the notices that preceded it.
 Result perform_job(const Job& job, StudyContext context, const Study& study = {});
 
+/// Those of --tag, in the order in which they were given.
+Named<std::string> tags_of(const Arguments& arguments);
+
 }  // namespace inferometer

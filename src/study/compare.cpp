@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "stats/intervals.hpp"
 #include "study/case_feeder.hpp"
 #include "study/compare/conclusion.hpp"
 #include "study/compare/output_pass.hpp"
@@ -39,13 +40,13 @@ std::vector<ComparedSubject> resolve_subjects(const std::vector<SubjectSettings>
 }
 
 /// A subject that is alone at its input size would pass the gate unjudged.
-void require_pairs(const std::vector<ComparedSubject>& subjects) {
+void require_pairs(const std::vector<ComparedSubject>& subjects, const std::string& option) {
   for (const ComparedSubject& each : subjects) {
     const auto size = std::ranges::count(subjects, each.entry.baseline,
                                          [](const ComparedSubject& other) { return other.entry.baseline; });
     if (size == 1) {
       fail(ErrorKind::usage,
-           "--gate cannot judge {}: no other subject has its input size. Set sizes for all with --dim or --vary",
+           "{} cannot judge {}: no other subject has its input size. Set sizes for all with --dim or --vary", option,
            each.entry.subject.label);
     }
   }
@@ -135,6 +136,32 @@ Nanoseconds plan_timing(std::span<Group> groups, const Job& job, const StudyCont
   return trial_time;
 }
 
+/// The number of subjects that must meet the budgets.
+std::size_t count_budgeted(std::span<const Group> groups) {
+  std::size_t count = 0;
+  for (const Group& group : groups) count += std::max<std::size_t>(group.subjects.size() - 1, 1);
+  return count;
+}
+
+void probe_memory(ComparedSubject& subject, SharedCases& cases, Timed timed, const StudyContext& context) {
+  subject.needed_peaks = probe_peaks(context, [&] {
+    subject.take(subject.resolved->start_lean());
+    for (std::size_t index = 0; index < cases.size(); ++index) cases.run_once(subject, index, timed);
+    if (cases.size() == 1) cases.run_once(subject, 0, timed);
+    const std::uint64_t peak = cases.read_peak_bytes(subject, timed);
+    subject.target.reset();
+    return peak;
+  });
+  subject.entry.memory.needed_peak_bytes = median_of(subject.needed_peaks);
+}
+
+void settle_budgets(Group& group, const BudgetJudge& judge, const Job& job, const StudyContext& context) {
+  for (ComparedSubject* each : group.subjects) {
+    if (judge.limits_memory()) each->attempt([&] { probe_memory(*each, group.cases, job.timing.timed, context); });
+    if (group.is_budgeted(*each)) judge_budgets(*each, group, judge);
+  }
+}
+
 void gather_notices(const std::vector<ComparedSubject>& subjects, CompareResult& result) {
   std::vector<SubjectNotices> of_subjects;
   for (const ComparedSubject& each : subjects) {
@@ -148,19 +175,29 @@ void gather_notices(const std::vector<ComparedSubject>& subjects, CompareResult&
 
 CompareResult compare(const Job& job, const StudyContext& context) {
   std::vector<ComparedSubject> subjects = resolve_subjects(job.subjects, context);
-  if (job.gate) require_pairs(subjects);
+  if (job.gate) require_pairs(subjects, "--gate");
+  for (const Budget& budget : job.budgets) {
+    if (budget.is_relative()) require_pairs(subjects, "--require " + budget.text);
+  }
   std::vector<Group> groups = compare_outputs(subjects, job, context);
+  const BudgetJudge budgets(job, count_budgeted(groups));
+  for (ComparedSubject& each : subjects) {
+    if (each.is_alive()) budgets.prepare(*each.resolved, each.latency);
+  }
   const Nanoseconds trial_time = plan_timing(groups, job, context);
-  Interleaving timing(subjects, groups, job, context);
+  Interleaving timing(subjects, groups, job, budgets, context);
   timing.measure();
   if (std::ranges::none_of(subjects, &ComparedSubject::is_alive)) {
     fail(subjects[0].entry.error->kind, "every subject failed. {}: {}", job.subjects[0].label,
          subjects[0].entry.error->message);
   }
 
+  const bool has_several = std::ranges::max_element(subjects, {}, &ComparedSubject::instances)->instances() > 1;
   CompareResult result{.margin = job.margin,
                        .confidence = timing.confidence(),
-                       .statistic = timing.discounts_waiting() ? "total time, net of waiting for a CPU" : "total time",
+                       .statistic = timing.discounts_waiting() ? "total time, net of waiting for a CPU"
+                                    : has_several ? "total time for as many runs, with all instances at work"
+                                                  : "total time",
                        .measured = trial_time + timing.measured() * std::ssize(subjects)};
   for (const Group& group : groups) {
     for (ComparedSubject* subject : group.subjects) {
@@ -168,6 +205,7 @@ CompareResult compare(const Job& job, const StudyContext& context) {
     }
   }
   for (Group& group : groups) {
+    settle_budgets(group, budgets, job, context);
     if (job.layers) compare_layers(group, context);
   }
   if (job.gate) result.gate = Gate::pass;
@@ -188,9 +226,11 @@ extern const Command compare_command{
     .summary = "Which is faster, by how much, and do the outputs agree?",
     .groups = {OptionGroup::subject, OptionGroup::data, OptionGroup::checking, OptionGroup::timing,
                OptionGroup::comparing, OptionGroup::machine, OptionGroup::general},
+    .fields = {&default_job().shared.instances},
     .except = {&default_job().data.expect},
     .examples =
         "  inferometer compare old.onnx new.onnx --gate\n"
+        "  inferometer compare git:origin/main:model.onnx model.onnx --gate --require 'peak_memory<=1.1x'\n"
         "  inferometer compare model.onnx model.onnx@runtime=openvino@threads=2\n"
         "  inferometer compare model.tflite --vary threads=1,2 --vary xnnpack=on,off\n"
         "  inferometer compare f32.tflite int8.tflite --cases images.npy --require 'top1_agreement>=0.99'\n"

@@ -44,7 +44,19 @@ void LatencyRecorder::add(const Block& block) {
 void LatencyRecorder::end_process() {
   if (this_process_.size() == 0) return;
   process_medians_ms_.push_back(this_process_.median() / ns_per_ms);
+  process_means_ms_.push_back(this_process_.mean() / ns_per_ms);
+  for (auto& [percent, values] : process_percentiles_ms_)
+    values.push_back(this_process_.quantile(percent / 100) / ns_per_ms);
   totals_.add(std::exchange(this_process_, {}));
+}
+
+Observed LatencyRecorder::mean_ms() const { return {totals_.mean() / ns_per_ms, process_means_ms_}; }
+
+Observed LatencyRecorder::percentile_ms(double percent, double confidence) const {
+  const Interval ns = quantile_interval(totals_, percent / 100, confidence);
+  return {totals_.quantile(percent / 100) / ns_per_ms,
+          percent == 50 ? process_medians_ms_ : process_percentiles_ms_.at(percent),
+          Interval{ns.low / ns_per_ms, ns.high / ns_per_ms}};
 }
 
 Latency LatencyRecorder::summarise(Timed timed) const {
@@ -71,7 +83,7 @@ Latency LatencyRecorder::summarise(Timed timed) const {
   for (const double percent : percents) {
     const std::string key = format("{}", percent);
     latency.percentiles_ms.emplace_back(key, totals_.quantile(percent / 100) / ns_per_ms);
-    if (is_rough(percent, latency.runs)) latency.rough_percentiles.push_back(key);
+    if (latency.runs < runs_for_percentile(percent)) latency.rough_percentiles.push_back(key);
   }
   return latency;
 }

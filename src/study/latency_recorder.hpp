@@ -1,8 +1,10 @@
 #pragma once
 
+#include <map>
+
 #include "inferometer/records/timing.hpp"
 #include "measure/timing_loop.hpp"
-#include "stats/distribution.hpp"
+#include "stats/estimate.hpp"
 #include "stats/series.hpp"
 
 namespace inferometer {
@@ -16,12 +18,17 @@ class LatencyRecorder {
   /// Only the recorder of a subject's overall latency needs a series.
   static LatencyRecorder without_series(Part part = Part::whole);
 
+  /// Call this before the first block, for each percentile that will be asked for.
+  void follow(double percent) { process_percentiles_ms_[percent]; }
   void add(const Block& block);
   void end_process();
 
   /// These cover the processes that have ended.
   const std::vector<double>& process_medians_ms() const { return process_medians_ms_; }
+  std::uint64_t runs() const { return totals_.size(); }
   Latency summarise(Timed timed) const;
+  Observed mean_ms() const;
+  Observed percentile_ms(double percent, double confidence) const;
 
   /// How long the runs took, counted once where instances ran together.
   Nanoseconds wall() const { return wall_; }
@@ -38,6 +45,8 @@ class LatencyRecorder {
   Distribution launches_;
   Distribution on_device_;
   std::vector<double> process_medians_ms_;
+  std::vector<double> process_means_ms_;
+  std::map<double, std::vector<double>> process_percentiles_ms_;
   Nanoseconds wall_{};
   Nanoseconds set_up_{};
   Nanoseconds cpu_{};

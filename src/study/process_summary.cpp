@@ -78,6 +78,11 @@ Memory summarise_memory(std::span<const ProcessFacts> processes) {
   return memory;
 }
 
+Observed observe_load_ms(std::span<const ProcessFacts> processes) {
+  const auto total_ms = [](const ProcessFacts& process) { return summarise_load({&process, 1}).total_ms; };
+  return {summarise_load(processes).total_ms, values_of(processes, total_ms)};
+}
+
 double instance_load_ms(std::span<const ProcessFacts> processes, std::size_t instance) {
   return median_of(
       values_of(processes, [&](const ProcessFacts& each) { return to_ms(each.status.instances[instance].load_time); }));

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "inferometer/result.hpp"
+#include "stats/estimate.hpp"
 #include "worker/protocol.hpp"
 
 namespace inferometer {
@@ -18,6 +19,8 @@ struct ProcessFacts {
 /// Medians over the processes.
 LoadRecord summarise_load(std::span<const ProcessFacts> processes);
 Memory summarise_memory(std::span<const ProcessFacts> processes);
+/// The load's total, with each process's own.
+Observed observe_load_ms(std::span<const ProcessFacts> processes);
 double instance_load_ms(std::span<const ProcessFacts> processes, std::size_t instance);
 
 }  // namespace inferometer

@@ -25,6 +25,11 @@ SubjectRecord describe_request(const SubjectSettings& settings, const Resolved& 
       .runtime = {.name = resolved.runtime->spec().name, .library = request.library},
       .device = to_string(request.device),
       .settings = {{request.threads}, {request.precision}, {settings.cpus.empty() ? "auto" : settings.cpus}}};
+  record.model.commit = settings.commit;
+  record.instances = settings.instances;
+  record.sizes.assign(settings.dims.begin(), settings.dims.end());
+  if (settings.prompt_tokens) record.sizes.emplace_back("prompt-tokens", *settings.prompt_tokens);
+  if (settings.new_tokens) record.sizes.emplace_back("new-tokens", *settings.new_tokens);
   record.through_python = resolved.runtime->spec().in_python;
   if (!request.cache.empty()) record.cache = {request.cache};
   if (settings.keeps_state() || (entry != nullptr && entry->keeps_state)) {
@@ -117,7 +122,7 @@ std::unique_ptr<Target> ResolvedSubject::start_for_layers(LayerRequest request) 
   return target;
 }
 
-std::unique_ptr<Target> ResolvedSubject::start(Subject subject, std::size_t padding) {
+std::unique_ptr<Target> ResolvedSubject::start(Subject subject, std::size_t padding, bool is_lean) {
   if (cpus_wanted_ != 0) use_cpus(context_->testbed.idlest_cpus(cpus_wanted_));
   auto cpus = shares_cpus_ ? std::vector(settings_.instances, cpus_)
                            : share_out(cpus_, settings_.instances, settings_.subject.threads);
@@ -126,7 +131,8 @@ std::unique_ptr<Target> ResolvedSubject::start(Subject subject, std::size_t padd
                   .instruments = settings_.instruments,
                   .bind = settings_.bind,
                   .carries = settings_.carries,
-                  .description = description_};
+                  .description = description_,
+                  .is_lean = is_lean};
   if (generates()) order.generation = plan_.size;
   if (cold_files_) {
     order.uncache = cold_files_;

@@ -31,6 +31,8 @@ class ResolvedSubject {
   std::unique_ptr<Target> start(std::size_t padding = 0);
   /// Like `start`, but the target neither reads nor fills the --cache.
   std::unique_ptr<Target> start_aside();
+  /// Like `start`, for a target that keeps no freed memory. It must not be timed.
+  std::unique_ptr<Target> start_lean() { return start(settings_.subject, 0, true); }
   /// Like `start_aside`, for a target that shows its layers. Its signature is still that of the plain model.
   std::unique_ptr<Target> start_for_layers(LayerRequest request);
   /// Later targets drop these files from the page cache, and the model's and the cache's files too.
@@ -72,7 +74,7 @@ class ResolvedSubject {
   const std::vector<Notice>& notices() const { return notices_; }
 
  private:
-  std::unique_ptr<Target> start(Subject subject, std::size_t padding);
+  std::unique_ptr<Target> start(Subject subject, std::size_t padding, bool is_lean = false);
   void take_read_back(const Status& status);
 
   SubjectSettings settings_;

@@ -59,7 +59,7 @@ std::variant<RunResult, CheckResult> run(const Job& job, const StudyContext& con
     target.reset();  // timing needs a process in which nothing has run
     start = context.testbed.now();
   }
-  RunResult result = time_in_processes(subject, cases, job.timing, job.data.seed, context, std::move(target), start);
+  RunResult result = time_in_processes(subject, cases, job, context, std::move(target), start);
   if (checked) {
     if (checked->subject.cache && checked->subject.cache->hit == false) {
       result.notices.push_back(
@@ -85,7 +85,9 @@ extern const Command run_command{
         "  inferometer run bert.onnx --dim sequence_length=128 --json result.json\n"
         "  inferometer run model.onnx --input x.npy --save-outputs y.npz --runs 100\n"
         "  inferometer run model.onnx --cold\n"
-        "  inferometer run model.onnx --instances 4 --rate 200\n",
+        "  inferometer run model.onnx --instances 4 --rate 200\n"
+        "  inferometer run model.onnx --require 'p99<=20ms' --tag commit=1a2b3c\n",
+    .check = [](const Job& job) { refuse_relative_budgets(job.budgets, "run"); },
     .perform = [](const Job& job, const StudyContext& context) -> Result::Body {
       auto outcome = run(job, context);
       if (const auto* failed = std::get_if<CheckResult>(&outcome))

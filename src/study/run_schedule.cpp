@@ -5,6 +5,7 @@
 
 #include "core/errors.hpp"
 #include "stats/intervals.hpp"
+#include "study/budgets.hpp"
 
 namespace inferometer {
 namespace {
@@ -24,13 +25,18 @@ constexpr Nanoseconds usual_arrival_time = 10s;
 constexpr double usual_least_arrivals = 50;
 /// With fewer cases than this for each process, its median would tell more of its cases than of itself.
 constexpr std::size_t least_part = 10;
+/// A budget that has its runs, and is still undecided, gets further processes up to this time and this number.
+constexpr Nanoseconds patience_for_budgets = 20s;
+constexpr std::size_t most_processes_for_budgets = 40;
 
 }  // namespace
 
-RunSchedule::RunSchedule(const TimingSettings& timing, std::size_t cases, bool is_stream)
+RunSchedule::RunSchedule(const TimingSettings& timing, std::size_t cases, bool is_stream, std::uint64_t runs_needed)
     : timing_(timing),
       cases_(cases),
       is_stream_(is_stream),
+      runs_needed_(runs_needed),
+      budgets_patience_(patience_for_budgets),
       parts_(!is_stream && cases >= least_part * planned_processes() ? planned_processes() : 1) {
   if (!timing.rate || timing.runs) return;
   const auto slices = static_cast<double>(planned_processes());
@@ -45,8 +51,13 @@ std::size_t RunSchedule::planned_processes() const {
 }
 
 Nanoseconds RunSchedule::arrival_time() const {
-  const Nanoseconds for_enough(std::llround(usual_least_arrivals / timing_.rate.value_or(1) * 1e9));
-  return timing_.time.value_or(std::max(usual_arrival_time, for_enough));
+  const auto time_for = [&](double arrivals) {
+    return Nanoseconds(std::llround(std::min(arrivals / timing_.rate.value_or(1), 1e9) * 1e9));
+  };
+  // A tenth more than the budgets need makes up for chance.
+  const Nanoseconds for_budgets = time_for(1.1 * static_cast<double>(runs_needed_));
+  return timing_.time.value_or(std::max(
+      {usual_arrival_time, time_for(usual_least_arrivals), for_budgets > longest_budget_time ? 0ns : for_budgets}));
 }
 
 Nanoseconds RunSchedule::arrival_slice() const {
@@ -74,8 +85,8 @@ BlockRequest RunSchedule::timed_runs() const {
   }
   if (!timing_.time) {
     request.min_runs = has_long_requests_ ? 1 : usual_min_runs;
-    request.min_time = usual_slice;
-    request.max_time = longest_slice;
+    request.min_time = std::max(usual_slice, budgets_slice_);
+    request.max_time = std::max(longest_slice, 2 * budgets_slice_);
     return request;
   }
   // Identical processes differ, so a long --time buys more processes before it buys longer ones.
@@ -134,6 +145,26 @@ bool RunSchedule::wants_process(const LatencyRecorder& so_far, Nanoseconds elaps
   if (done > usual_processes && is_planned_look(done) && has_converged(so_far.process_medians_ms())) return false;
   // Each slice ends a part of a run late, which must not cost the last process.
   return with_more(timed) <= *timing_.time + *timing_.time / 10;
+}
+
+bool RunSchedule::extend_for_budgets(const LatencyRecorder& so_far, bool are_settled, Nanoseconds elapsed,
+                                     Nanoseconds timed) {
+  const std::size_t done = so_far.process_medians_ms().size();
+  if (timing_.is_exact() || timing_.rate || (are_settled && is_planned_look(done))) return false;
+  if (timing_.time) return timed + timed / static_cast<std::int64_t>(done) <= *timing_.time + *timing_.time / 10;
+  // The first five show a budget that is far off, which then costs no more time.
+  if (done < usual_processes) return elapsed < longest_budget_time;
+  if (so_far.runs() >= runs_needed_) return done < most_processes_for_budgets && elapsed < budgets_patience_;
+
+  const double all_ms = to_ms(timed) / static_cast<double>(so_far.runs()) * static_cast<double>(runs_needed_);
+  if (all_ms > to_ms(longest_budget_time)) return false;
+  // The runs that are lacking are shared among the processes before the next look.
+  std::int64_t left = 1;
+  while (!is_planned_look(done + left)) ++left;
+  const Nanoseconds all(std::llround(all_ms * 1.02e6));
+  budgets_slice_ = std::max(budgets_slice_, (all - timed) / left);
+  budgets_patience_ = std::max(budgets_patience_, 3 * all);
+  return true;
 }
 
 bool RunSchedule::is_cut_short(std::size_t processes) const {

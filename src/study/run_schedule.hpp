@@ -24,7 +24,8 @@ class RunSchedule {
     std::uint64_t position = 0;  ///< In the cases' order.
   };
 
-  RunSchedule(const TimingSettings& timing, std::size_t cases, bool is_stream);
+  /// `runs_needed` are those of the budgets.
+  RunSchedule(const TimingSettings& timing, std::size_t cases, bool is_stream, std::uint64_t runs_needed = 0);
 
   /// A language model's long request is many steps, so one is enough for a warm-up, and one more for a process.
   void expect_long_requests() { has_long_requests_ = true; }
@@ -44,6 +45,8 @@ class RunSchedule {
   std::size_t planned_processes() const;
   /// `elapsed` is the time spent on all processes so far, loading included, and `timed` that on their timed runs.
   bool wants_process(const LatencyRecorder& so_far, Nanoseconds elapsed, Nanoseconds timed) const;
+  /// Whether budgets of time get a further process, beyond those. It may make the later processes longer.
+  bool extend_for_budgets(const LatencyRecorder& so_far, bool are_settled, Nanoseconds elapsed, Nanoseconds timed);
   /// Whether ending with this many processes is a cut that the user did not ask for.
   bool is_cut_short(std::size_t processes) const;
 
@@ -56,6 +59,9 @@ class RunSchedule {
   TimingSettings timing_;
   std::size_t cases_;
   bool is_stream_;
+  std::uint64_t runs_needed_;
+  Nanoseconds budgets_slice_{};  ///< A process's share of the time that those runs take.
+  Nanoseconds budgets_patience_;
   bool has_long_requests_ = false;
   std::size_t parts_;  ///< A pass may be divided into this many parts, one for each process.
   std::optional<bool> is_spread_;

@@ -5,10 +5,10 @@
 
 #include "core/cpus.hpp"
 #include "core/errors.hpp"
+#include "stats/intervals.hpp"
+#include "study/budgets.hpp"
 #include "study/diagnostics.hpp"
-#include "study/language/phase_recorder.hpp"
 #include "study/open_loop.hpp"
-#include "study/process_summary.hpp"
 #include "study/run_schedule.hpp"
 #include "study/timing_notices.hpp"
 #include "study/timing_watch.hpp"
@@ -30,21 +30,23 @@ double service_ns(std::span<const Sample> samples) {
 
 class Timing {
  public:
-  Timing(ResolvedSubject& subject, Cases& cases, const TimingSettings& settings, std::uint64_t seed,
-         const StudyContext& context)
+  Timing(ResolvedSubject& subject, Cases& cases, const Job& job, const StudyContext& context)
       : subject_(subject),
         cases_(cases),
-        settings_(settings),
+        job_(job),
+        settings_(job.timing),
+        judge_(job, 1),
         instances_(subject.settings().instances),
-        schedule_(settings, cases.size(), subject.streams()),
-        feeder_(cases, subject.streams(), seed, context.testbed),
+        schedule_(settings_, cases.size(), subject.streams(), judge_.runs_needed()),
+        feeder_(cases, subject.streams(), job.data.seed, context.testbed),
         context_(context),
         watch_(rests(), context.testbed.root),
         by_case_(cases.is_collection() ? cases.size() : 0, LatencyRecorder::without_series()),
         by_instance_(instances_ > 1 ? instances_ : 0, LatencyRecorder::without_series()) {
-    if (!settings.rate) return;
+    judge_.prepare(subject, overall_);
+    if (!settings_.rate) return;
     require_whole_stream(subject.settings(), cases);
-    traffic_.emplace(feeder_, *settings.rate, instances_, settings.timed, seed);
+    traffic_.emplace(feeder_, *settings_.rate, instances_, settings_.timed, job.data.seed);
   }
 
   RunResult measure(std::unique_ptr<Target> target, Clock::time_point start) {
@@ -59,10 +61,15 @@ class Timing {
   }
 
  private:
-  bool wants_process(Nanoseconds elapsed) const {
-    return slices_served_ < schedule_.planned_processes() &&
-           schedule_.wants_process(overall_, elapsed, cases_.size() == 1 ? overall_.wall() : playing_time_);
+  bool wants_process(Nanoseconds elapsed) {
+    if (slices_served_ >= schedule_.planned_processes()) return false;
+    const Nanoseconds timed = cases_.size() == 1 ? overall_.wall() : playing_time_;
+    if (schedule_.wants_process(overall_, elapsed, timed)) return true;
+    if (std::ranges::all_of(job_.budgets, &Budget::is_of_memory)) return false;
+    return schedule_.extend_for_budgets(overall_, judge_.is_settled(evidence()), elapsed, timed);
   }
+
+  Evidence evidence() const { return {overall_, phases_, processes_, result_.memory, needed_peaks_}; }
 
   bool rests() const {
     const BlockRequest timed = schedule_.timed_runs();
@@ -249,6 +256,36 @@ class Timing {
     for (CaseLatency& each : result_.cases) withdraw_interval(each.latency);
   }
 
+  /// ONNX Runtime plans a shape's memory in the first run at that shape, and allocates the plan only in the second.
+  std::uint64_t peak_of_lean_process() {
+    const auto target = subject_.start_lean();
+    const std::uint64_t runs = (cases_.size() == 1 || cases_.shapes_vary()) && !subject_.streams() ? 2 : 1;
+    for (std::size_t index = 0; index < cases_.size(); ++index) {
+      const bool continues = subject_.streams() && index != 0;
+      feed(*target, cases_, cases_.load(index, false).inputs, continues);
+      target->run({.min_runs = runs, .timed = settings_.timed, .continues = continues});
+    }
+    return target->memory().peak_bytes;
+  }
+
+  void judge_budgets() {
+    if (judge_.limits_memory()) {
+      needed_peaks_ = probe_peaks(context_, [&] { return peak_of_lean_process(); });
+      result_.memory.needed_peak_bytes = median_of(needed_peaks_);
+    }
+    result_.budgets = judge_.judge(evidence());
+    // A queue that grows passes any limit in the end.
+    for (std::size_t i = 0; result_.traffic && !result_.traffic->held && i < job_.budgets.size(); ++i) {
+      using enum Budget::Figure;
+      const Budget::Figure figure = job_.budgets[i].figure;
+      if (figure != percentile && figure != mean && figure != first_token) continue;
+      result_.budgets[i].verdict = BudgetVerdict::missed;
+      result_.budgets[i].high.reset();
+      result_.budgets[i].doubt.clear();
+    }
+    withdraw_unsound(result_.budgets, result_.subject, result_.steering);
+  }
+
   RunResult summarise() {
     result_.subject = subject_.record();
     result_.load = summarise_load(processes_);
@@ -259,9 +296,13 @@ class Timing {
     for (std::size_t i = 0; i < by_case_.size(); ++i) {
       if (by_case_[i].process_medians_ms().empty()) continue;
       result_.cases.push_back({cases_.name(i), by_case_[i].summarise(settings_.timed)});
+      result_.cases.back().shapes = cases_.shapes(i);
     }
     summarise_instances();
     if (traffic_) summarise_traffic(traffic_->summarise());
+    result_.items_per_run = cases_.items_per_run();
+    result_.items_per_s = result_.runs_per_s * result_.items_per_run;
+    judge_budgets();
     if (result_.subject.device == "cpu") result_.joules_per_run = watch_.joules_per_run();
 
     result_.notices = subject_.notices();
@@ -279,7 +320,9 @@ class Timing {
 
   ResolvedSubject& subject_;
   Cases& cases_;
+  const Job& job_;
   const TimingSettings& settings_;
+  BudgetJudge judge_;
   std::size_t instances_;
   RunSchedule schedule_;
   CaseFeeder feeder_;
@@ -298,6 +341,7 @@ class Timing {
   std::vector<LatencyRecorder> by_instance_;
   ProcessFacts facts_;  ///< Of the process that is running.
   std::vector<ProcessFacts> processes_;
+  std::vector<double> needed_peaks_;
   Health before_runs_;
   std::uint64_t first_process_runs_ = 0;
   std::vector<Notice> findings_;
@@ -306,9 +350,9 @@ class Timing {
 
 }  // namespace
 
-RunResult time_in_processes(ResolvedSubject& subject, Cases& cases, const TimingSettings& settings, std::uint64_t seed,
-                            const StudyContext& context, std::unique_ptr<Target> target, Clock::time_point start) {
-  return Timing(subject, cases, settings, seed, context).measure(std::move(target), start);
+RunResult time_in_processes(ResolvedSubject& subject, Cases& cases, const Job& job, const StudyContext& context,
+                            std::unique_ptr<Target> target, Clock::time_point start) {
+  return Timing(subject, cases, job, context).measure(std::move(target), start);
 }
 
 }  // namespace inferometer

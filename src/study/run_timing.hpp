@@ -7,7 +7,7 @@ namespace inferometer {
 
 /// Times the cases in fresh processes. `target` may be null. If not, it was started at `start`, and has loaded the
 /// model but not run it.
-RunResult time_in_processes(ResolvedSubject& subject, Cases& cases, const TimingSettings& settings, std::uint64_t seed,
-                            const StudyContext& context, std::unique_ptr<Target> target, Clock::time_point start);
+RunResult time_in_processes(ResolvedSubject& subject, Cases& cases, const Job& job, const StudyContext& context,
+                            std::unique_ptr<Target> target, Clock::time_point start);
 
 }  // namespace inferometer

@@ -1,283 +1,99 @@
 #include "study/tune.hpp"
 
-#include <algorithm>
-#include <cmath>
-#include <numeric>
-
-#include "core/errors.hpp"
-#include "study/compare/conclusion.hpp"
-#include "study/tune_space.hpp"
+#include "core/shape.hpp"
+#include "data/batch.hpp"
 
 namespace inferometer {
 namespace {
 
-using namespace std::chrono_literals;
-
-constexpr Nanoseconds usual_tune_time = 30s;
-/// Each subject's time in a screening. It is short, because a screening only has to find the clear losers.
-constexpr Nanoseconds screening_time = 30ms;
-/// Options are tried on the best candidate of each runtime that is within this of the leader.
-constexpr double worth_refining = 1.5;
-/// One screening is this uncertain, so whatever is within it of the leader goes to the final.
-constexpr double too_close = 1.25;
-constexpr std::size_t most_finalists = 3;
-constexpr std::size_t final_sets = 6;
-/// Candidates are screened in batches, because all subjects of a comparison are in memory at once.
-constexpr std::size_t largest_batch = 8;
-
-/// Names the fastest candidate that was ruled out only by its outputs, if it might otherwise have won.
-std::string describe_near_miss(std::span<const CompareEntry> entries, std::size_t best) {
-  const CompareEntry* fastest = nullptr;
-  for (const CompareEntry& entry : entries) {
-    if (entry.error || !entry.ratio || entry.agreement.verdict != Agreement::differ) continue;
-    if (*entry.ratio < *(fastest != nullptr ? fastest : &entries[best])->ratio) fastest = &entry;
+/// Rewrites a "[NAME=]VALUE" that was given for the baseline's inputs, so that it fits the winner's.
+std::string for_winner(const std::string& value, const CompareEntry& winner) {
+  const std::vector<InputPair>& pairs = winner.agreement.input_mapping;
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    const std::string& name = pairs[i].baseline;
+    if (value.starts_with(name + "=") && name != pairs[i].input) return format("{}{}", i, value.substr(name.size()));
   }
-  if (fastest == nullptr || fastest->agreement.check_passed) return "";
-  const std::string distance = describe_distance(*fastest);
-  return distance.empty()
-             ? ""
-             : format(" {} may be faster, but its outputs differ{}. If that is fine, set {}.", fastest->subject.label,
-                      distance, fastest->generation ? "--require 'kl<=N'" : "--atol or --require");
+  return value;
 }
 
-/// A screening only ranks the candidates. Its ratios can be off by a factor of two on a busy machine.
-void withdraw_ratio(CompareEntry& entry) {
-  entry.ratio.reset();
-  entry.ratio_interval.reset();
-  entry.slow_runs.reset();
-  entry.cases.clear();
-  entry.first_token_ratio = entry.per_token_ratio = std::nullopt;
-  entry.speed = Speed::inconclusive;
-}
-
-class TuneSearch {
- public:
-  TuneSearch(const Job& job, const StudyContext& context)
-      : job_(job), context_(context), time_left_(job.timing.time.value_or(usual_tune_time)) {}
-
-  Tuning run(const std::vector<SubjectSettings>& given) {
-    for (const SubjectSettings& candidate : given) {
-      if (!candidate.has_sizes_of(given[0]))
-        fail(ErrorKind::usage, "tune takes one input size. Set it for all subjects");
-      for (SubjectSettings& each : runtimes_and_threads(candidate, context_.testbed))
-        trials_.push_back({std::move(each)});
-    }
-    const auto describes = [](const SubjectSettings& each) { return describes_its_inputs(each.subject); };
-    if (const auto first = std::ranges::find_if(given, describes); first != given.begin() && first != given.end())
-      lender_ = *first;
-    reserve_ = time_left_ / 2;
-    screen(1);
-    refine();
-    revisit_threads();
-    while (true) {
-      // The best of many looks better than it is, so the reported gain comes from measurements that chose nothing.
-      const std::size_t challenger = choose_challenger();
-      if (challenger == 0)
-        return conclude(compare_with_default({}, "confirmed", std::nullopt, share_of_time(1, 250ms)), 0);
-      // A slow model needs its several sets, even if the search has used up the time.
-      const double slower_ms = std::max(trials_[0].entry->latency.mean_ms, trials_[challenger].entry->latency.mean_ms);
-      const Nanoseconds run = job_.timing.pause + Nanoseconds(std::llround(slower_ms * 1e6));
-      const Nanoseconds time = std::max(share_of_time(2, std::max(usual_comparison_time, 40 * run)), 6 * run);
-      CompareResult result = compare_with_default({challenger}, "confirmed", std::nullopt, time);
-      if (trials_[challenger].entry->is_sound()) return conclude(std::move(result), challenger);
-    }
-  }
-
- private:
-  struct TuningTrial {
-    SubjectSettings candidate;
-    std::size_t parent = 0;             ///< The trial that it differs from by one option, or the default.
-    std::optional<CompareEntry> entry;  ///< From the last comparison that it was in.
-
-    /// Its time over the default's; infinite if it cannot win.
-    double score() const {
-      return entry && entry->is_sound() && entry->ratio && entry->subject.runtime.lacks_instructions.empty()
-                 ? *entry->ratio
-                 : HUGE_VAL;
-    }
+/// The `run` command for the winner, on the same data.
+std::string run_command_for(const SubjectSettings& winner, const CompareResult& result, const Job& job) {
+  const CompareEntry& best = result.entries[*result.best];
+  const Subject& subject = winner.subject;
+  const bool is_function = best.subject.model.format == "python";
+  const std::string model =
+      as_named(is_function ? format("{}:{}", subject.model.string(), subject.entry) : subject.model.string(),
+               job.arguments.aliases);
+  std::vector<std::string> words{"inferometer", "run", shell_word(model.starts_with('-') ? "./" + model : model)};
+  const auto add = [&](const void* field, const std::string& value) {
+    if (!value.empty()) words.push_back(format("--{} {}", option_for(field).name, shell_word(value)));
   };
+  const Job& usual = default_job();
+  const Subject& usual_subject = usual.shared.subject;
+  add(&usual_subject.runtime, best.subject.runtime.name);
+  add(&usual_subject.threads, std::to_string(best.subject.settings.threads.requested));
+  if (winner.instances > 1) add(&usual.shared.instances, std::to_string(winner.instances));
+  add(&usual_subject.library, subject.library);
+  if (!is_function) add(&usual_subject.entry, subject.entry);
+  add(&usual.shared.cpus, winner.cpus);
+  add(&usual_subject.cache, subject.cache);
+  if (subject.device != usual_subject.device) add(&usual_subject.device, subject.device);
+  if (subject.precision != usual_subject.precision)
+    add(&usual_subject.precision, std::string(to_string(subject.precision)));
+  for (const auto& [role, path] : subject.parts) add(&usual_subject.parts, format("{}={}", role, path.string()));
+  for (const auto& [name, value] : subject.options) add(&usual_subject.options, format("{}={}", name, value));
 
-  /// Divides the time that is left among this many subjects, giving each at most `most`.
-  Nanoseconds share_of_time(std::size_t subjects, Nanoseconds most) const {
-    return std::clamp(time_left_ / static_cast<std::int64_t>(subjects), Nanoseconds(1ms), most);
+  // Another file may have another layout, and other names for its dimensions.
+  const bool is_same_model = best.subject.model.files[0].digest == result.entries[0].subject.model.files[0].digest;
+  if (is_same_model || (job.data.shapes.empty() && job.data.dims.empty() &&
+                        winner.dims.size() == winner.dims.count(std::string(batch_dim)))) {
+    for (const auto& [name, size] : winner.dims) add(&usual.data.dims, format("{}={}", name, size));
+  } else {
+    for (const TensorRecord& input : best.inputs)
+      add(&usual.data.shapes, format("{}={}", input.info.name, shape_argument(input.info.shape)));
   }
-
-  /// Compares these trials with the default, which is trial 0.
-  CompareResult compare_with_default(std::vector<std::size_t> indices, const std::string& stage,
-                                     std::optional<std::size_t> sets, Nanoseconds time_each) {
-    indices.insert(indices.begin(), 0);
-    Job job = job_;
-    job.subjects.clear();
-    for (const std::size_t i : indices) job.subjects.push_back(trials_[i].candidate);
-    if (lender_ && std::ranges::count(job.subjects, lender_->label, &SubjectSettings::label) == 0)
-      job.subjects.push_back(*lender_);
-    job.timing.processes = sets;
-    job.timing.time = time_each;
-    StudyContext context = context_;
-    context.on_progress = [&](const std::string& text) { context_.progress(format("{}: {}", stage, text)); };
-
-    CompareResult result = compare(job, context);
-    if (const auto& error = result.entries[0].error) {
-      fail(error->kind, "{}, which the others are checked against, failed: {}", job.subjects[0].label, error->message);
-    }
-    if (const std::string caveat = describe_slow_build(result.entries[0].subject); !caveat.empty())
-      fail(ErrorKind::unavailable, "{}, so no setting can be recommended from it", caveat);
-    for (const CompareEntry& entry : result.entries) {
-      if (entry.error || entry.agreement.gate != Gate::undecided) continue;
-      fail(ErrorKind::usage, "{} cannot be tuned, as the others cannot be checked against it: {}",
-           job.subjects[0].label, entry.agreement.reason);
-    }
-    time_left_ -= result.measured;
-    for (std::size_t i = 0; i < indices.size(); ++i) {
-      trials_[indices[i]].entry = result.entries[i];
-      trials_[indices[i]].entry->stage = stage;
-      trials_[indices[i]].entry->doubt.clear();  // its advice is for `compare`
-    }
-    return result;
+  for (const Option& option : all_options()) {
+    const void* field = option.field;
+    if (option.group != OptionGroup::data && field != &usual.timing.timed && field != &usual.timing.pause) continue;
+    if (!is_same_model && (field == &usual.data.shapes || field == &usual.data.dims || field == &usual.data.layout))
+      continue;
+    for (const std::string& value : job.arguments.all(option)) add(field, for_winner(value, best));
   }
+  if (winner.prompt_tokens) add(&usual.shared.prompt_tokens, std::to_string(*winner.prompt_tokens));
+  if (winner.new_tokens) add(&usual.shared.new_tokens, std::to_string(*winner.new_tokens));
+  add(&usual.via, job.via);
+  return join(words, " ");
+}
 
-  /// Screens the trials from `first` on, and drops those for which there is no time.
-  void screen(std::size_t first) {
-    for (std::size_t next = first; next < trials_.size();) {
-      if (time_left_ <= reserve_ && next > 1) {
-        untried_ += trials_.size() - next;
-        trials_.resize(next);
-        return;
-      }
-      std::vector<std::size_t> batch;
-      while (next < trials_.size() && batch.size() < largest_batch) batch.push_back(next++);
-      compare_with_default(batch, "screened", 1, share_of_time(2 * (batch.size() + 1), screening_time));
-    }
-    if (!trials_[0].entry) compare_with_default({}, "screened", 1, screening_time);
-  }
+Result::Body tune_and_advise(const Job& job, const StudyContext& context) {
+  Tuning tuning = job.goal == "throughput" ? tune_throughput(job, context) : tune_latency(job, context);
+  tuning.result.goal = job.goal;
+  tuning.result.command = run_command_for(tuning.winner, tuning.result, job);
+  return std::move(tuning.result);
+}
 
-  std::vector<std::size_t> ranking() const {
-    std::vector<std::size_t> order(trials_.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](std::size_t i) { return trials_[i].score(); });
-    return order;
-  }
-
-  /// Changes one option at a time, and goes on from a variant only while that pays.
-  void refine() {
-    std::vector<std::size_t> bases;
-    std::set<std::tuple<fs::path, std::string, std::string>> seen;
-    const std::vector<std::size_t> order = ranking();
-    for (const std::size_t i : order) {
-      if (trials_[i].score() > worth_refining * trials_[order[0]].score()) break;
-      const Subject& subject = trials_[i].candidate.subject;
-      if (seen.emplace(subject.model, subject.entry, trials_[i].entry->subject.runtime.name).second) bases.push_back(i);
-    }
-    while (!bases.empty()) {
-      const std::size_t first = trials_.size();
-      for (const std::size_t base : bases) {
-        for (SubjectSettings& variant :
-             option_variants(trials_[base].candidate, trials_[base].entry->subject.runtime.name)) {
-          trials_.push_back({std::move(variant), base});
-        }
-      }
-      const double to_beat = trials_[ranking()[0]].score() / (1 + job_.margin);
-      screen(first);
-      // Values that are for another kind of machine or model are not worth a row.
-      const auto refused = [](const TuningTrial& trial) {
-        const auto& error = trial.entry->error;
-        return error && (error->kind == ErrorKind::unavailable || error->kind == ErrorKind::usage);
-      };
-      trials_.erase(std::remove_if(trials_.begin() + static_cast<std::ptrdiff_t>(first), trials_.end(), refused),
-                    trials_.end());
-      const std::size_t leader = ranking()[0];
-      bases.clear();
-      if (leader >= first && trials_[leader].score() < to_beat) bases.push_back(leader);
-    }
-  }
-
-  /// Options can change which number of threads is best, so the leader's are tried with the other numbers too.
-  void revisit_threads() {
-    const TuningTrial leader = trials_[ranking()[0]];
-    const auto is_relative = [&](const TuningTrial& trial) {
-      return trial.candidate.subject.model == leader.candidate.subject.model &&
-             trial.candidate.subject.entry == leader.candidate.subject.entry &&
-             trial.entry->subject.runtime.name == leader.entry->subject.runtime.name;
-    };
-    const std::size_t first = trials_.size();
-    for (std::size_t i = 0; i < first && leader.entry->is_sound(); ++i) {
-      SubjectSettings variant = trials_[i].candidate;
-      if (!is_relative(trials_[i]) || variant.subject.threads == leader.candidate.subject.threads) continue;
-      for (const auto& [name, value] : leader.candidate.subject.options) {
-        if (variant.subject.options.emplace(name, value).second) variant.label += format("@{}={}", name, value);
-      }
-      if (variant.label != trials_[i].candidate.label) trials_.push_back({std::move(variant), i});
-    }
-    screen(first);
-  }
-
-  /// Compares the leading trials side by side. Returns the one to confirm against the default, or 0 if none gains.
-  std::size_t choose_challenger() {
-    std::vector<std::size_t> finalists = ranking();
-    const double limit = too_close * trials_[finalists[0]].score();
-    std::erase_if(finalists, [&](std::size_t i) {
-      const bool gains = trials_[i].score() < trials_[trials_[i].parent].score() * (1 - job_.margin / 2);
-      return !gains || trials_[i].score() > limit;
-    });
-    finalists.resize(std::min(finalists.size(), most_finalists));
-    // An option that does nothing can lead by luck, so it must beat the subject without it side by side.
-    for (std::size_t i = finalists.empty() ? 0 : trials_[finalists[0]].parent; i != 0; i = trials_[i].parent) {
-      if (std::ranges::count(finalists, i) == 0 && trials_[i].entry->is_sound()) finalists.push_back(i);
-    }
-    if (finalists.size() > 1)
-      compare_with_default(finalists, "final", final_sets, share_of_time(2 * (finalists.size() + 1), 300ms));
-    if (std::ranges::any_of(finalists, [&](std::size_t i) { return !trials_[i].entry->is_sound(); }))
-      return choose_challenger();
-    // The earliest has the fewest changes, and a later one must beat it by half the margin.
-    std::ranges::sort(finalists);
-    std::size_t challenger = finalists.empty() ? 0 : finalists[0];
-    for (const std::size_t i : finalists) {
-      if (trials_[i].score() * (1 + job_.margin / 2) < trials_[challenger].score()) challenger = i;
-    }
-    return challenger != 0 && trials_[challenger].score() < 1 - job_.margin / 2 ? challenger : 0;
-  }
-
-  Tuning conclude(CompareResult result, std::size_t challenger) {
-    const CompareEntry& confirmed = *trials_[challenger].entry;
-    const std::size_t best = confirmed.speed == Speed::faster ? challenger : 0;
-    result.entries.clear();
-    for (TuningTrial& trial : trials_) result.entries.push_back(*trial.entry);
-    result.best = best;
-    const std::string& start = trials_[0].candidate.label;
-    if (best != 0) {
-      result.conclusion = format("Use {}: on fresh measurements it takes {}, and the outputs {}.{}",
-                                 confirmed.subject.label, describe_ratio_to(*confirmed.ratio, start),
-                                 describe_agreement(confirmed), describe_drawbacks(confirmed, result.entries[0]));
-    } else if (confirmed.speed == Speed::inconclusive) {
-      result.conclusion = format(
-          "Keep {} for now: {} took {}, which is not clearly faster; `compare` with a longer --time may settle it.",
-          start, confirmed.subject.label, describe_ratio(*confirmed.ratio));
-    } else {
-      result.conclusion = format("Keep {} as it is: of {} tried, none is clearly faster with the same outputs.", start,
-                                 count_of(trials_.size() - 1, "other"));
-    }
-    result.conclusion += describe_near_miss(result.entries, best);
-    for (std::size_t i = 1; i < result.entries.size(); ++i) {
-      if (result.entries[i].stage != "confirmed") withdraw_ratio(result.entries[i]);
-    }
-    if (untried_ != 0) {
-      result.notices.push_back({"search_cut_short", format("time ran out with {} untried. Give a longer --time.",
-                                                           count_of(untried_, "candidate"))});
-    }
-    return {std::move(result), trials_[best].candidate};
-  }
-
-  const Job& job_;
-  const StudyContext& context_;
-  Nanoseconds time_left_;
-  Nanoseconds reserve_{};  ///< Kept for the final and the confirmation.
-  std::vector<TuningTrial> trials_;
-  std::optional<SubjectSettings> lender_;  ///< It is in every comparison, since it describes the default's inputs.
-  std::size_t untried_ = 0;
-};
+void check_tune(const Job& job) {
+  refuse_relative_budgets(job.budgets, "tune");
+  if (job.goal == "throughput" || std::ranges::none_of(job.subjects, &SubjectSettings::has_own_instances)) return;
+  refuse(option_for(&default_job().shared.instances), "further instances never shorten a run. Add --for throughput");
+}
 
 }  // namespace
 
-Tuning tune(const Job& job, const StudyContext& context) { return TuneSearch(job, context).run(job.subjects); }
+extern const Command tune_command{
+    .name = "tune",
+    .operands = "MODEL...",
+    .summary = "Which runtime and settings are fastest, or do the most, while the outputs still agree?",
+    .groups = {OptionGroup::subject, OptionGroup::data, OptionGroup::checking, OptionGroup::comparing,
+               OptionGroup::tuning, OptionGroup::machine, OptionGroup::general},
+    .fields = {&default_job().timing.time, &default_job().timing.timed, &default_job().timing.pause,
+               &default_job().shared.instances, &default_job().bound},
+    .except = {&default_job().data.expect, &default_job().gate, &default_job().layers},
+    .examples =
+        "  inferometer tune model.onnx\n"
+        "  inferometer tune model.onnx model.tflite --threads 1 --input photo.jpg --time 60s\n"
+        "  inferometer tune bert.onnx --for throughput --vary batch=1,8,32 --bound p99=100ms\n",
+    .check = check_tune,
+    .perform = tune_and_advise};
 
 }  // namespace inferometer

@@ -11,6 +11,9 @@ struct Tuning {
 
 /// Searches runtimes, thread counts and runtime options for the fastest subject whose outputs agree with those of the
 /// first subject as it stands.
-Tuning tune(const Job& job, const StudyContext& context);
+Tuning tune_latency(const Job& job, const StudyContext& context);
+
+/// Looks for the batch, instances, threads and runtime that get the most items done in a second, within the budgets.
+Tuning tune_throughput(const Job& job, const StudyContext& context);
 
 }  // namespace inferometer

@@ -29,8 +29,10 @@ std::vector<PlannedJob> read_jobs(const Job& suite) {
   Mistakes mistakes(suite.arguments.operands[0]);
   const SuiteFile file = read_suite_file(suite.arguments.operands[0], mistakes);
   const WorkingFolder beside_file(folder_of_file(suite));
-  auto jobs =
-      plan_jobs(file, {!suite.scheduler.empty(), suite.arguments.all(option_for(&default_job().timeout))}, mistakes);
+  auto jobs = plan_jobs(
+      file,
+      {!suite.scheduler.empty(), suite.arguments.all(option_for(&default_job().timeout)), tags_of(suite.arguments)},
+      mistakes);
   mistakes.refuse_if_any();
   return jobs;
 }

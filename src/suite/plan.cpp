@@ -7,6 +7,7 @@
 #include "core/streams.hpp"
 #include "job/job_files.hpp"
 #include "job/operands.hpp"
+#include "study/commands.hpp"
 #include "study/suite.hpp"
 #include "suite/matrix.hpp"
 
@@ -80,7 +81,7 @@ class Planner {
       job.stem = stem_for(job.name);
       jobs_.push_back(build(job, choices));
       mistakes_.attempt(section.line, [&] { check_apart(jobs_.back(), section.line); });
-      check_options(job, choices, section.line);
+      jobs_.back().checkouts = check_options(job, choices, section.line);
     }
   }
 
@@ -97,6 +98,10 @@ class Planner {
   PlannedJob build(PlannedJob job, const std::vector<Choice>& choices) const {
     for (const auto& [assignment, value] : choices) assign(job, *assignment, *value);
     if (!surroundings_.timeout.empty()) job.arguments.options.emplace("timeout", surroundings_.timeout);
+    const Named<std::string> own = tags_of(job.arguments);
+    for (const auto& [key, value] : surroundings_.tags) {
+      if (!find_named(own, key)) job.arguments.options["tag"].push_back(format("{}={}", key, value));
+    }
     return job;
   }
 
@@ -117,7 +122,7 @@ class Planner {
     assign(alone, assignment, value);
     with_paths_changed(command, alone.arguments, [&](FileRole role, std::string path) {
       std::error_code ignored;
-      if ((role == FileRole::model || role == FileRole::data) && !fs::exists(path, ignored)) {
+      if (((role == FileRole::model && !is_git_name(path)) || role == FileRole::data) && !fs::exists(path, ignored)) {
         mistakes_.add(value.line, format("{}: there is no {}{}", key, path,
                                          path.starts_with('/') ? "" : " in " + fs::current_path().string()));
       }
@@ -126,12 +131,12 @@ class Planner {
   }
 
   /// A command names only its first mistake, so the option at fault is taken out and the rest tried again.
-  void check_options(const PlannedJob& bare, std::vector<Choice> choices, std::size_t line) const {
+  Checkouts check_options(const PlannedJob& bare, std::vector<Choice> choices, std::size_t line) const {
     for (std::set<std::string_view> taken_out;;) {
       try {
         const Job job = make_job(build(bare, choices).arguments);
         for (const SubjectSettings& each : job.subjects) check_runtime_name(each.subject.runtime);
-        return;
+        return job.checkouts;
       } catch (const Error& error) {
         const auto culprit = std::ranges::find_if(choices, [&](const Choice& choice) {
           return choice.assignment->key == error.option() && !choice.value->words.empty();
@@ -139,7 +144,7 @@ class Planner {
         if (culprit == choices.end()) {
           // An option that was taken out may be missed now.
           if (!taken_out.contains(error.option()) && !mistakes_.has(error.what())) mistakes_.add(line, error.what());
-          return;
+          return {};
         }
         mistakes_.add(culprit->value->line, error.what());
         taken_out.insert(error.option());

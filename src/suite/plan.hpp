@@ -10,6 +10,7 @@ struct PlannedJob {
   std::string stem;  ///< Of its files: safe, unique in the suite, and made from the name alone.
   Arguments arguments;
   std::vector<std::string> labels;  ///< Those that its machine must have.
+  Checkouts checkouts;              ///< Kept, so that its files have the same paths each time that it is parsed.
 
   std::string via() const { return arguments.text(option_for(&default_job().via)); }
 };
@@ -18,6 +19,7 @@ struct PlannedJob {
 struct Surroundings {
   bool has_cluster = false;
   std::vector<std::string> timeout;
+  Named<std::string> tags;
 };
 
 /// Every job of every matrix, in written order, each checked as its command would check it. Paths are relative to the

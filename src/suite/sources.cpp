@@ -40,7 +40,7 @@ JobSources Sources::find(const Arguments& arguments) {
   std::vector<std::string> words = command_line(settings);
   words.emplace_back(version());
   for (const FileSet* set : job.files.read) {
-    const SetState& found = state(*set);
+    const SetState& found = state(*set, parsed.arguments.aliases);
     words.push_back(found.digest);
     if (!job.fault) job.fault = found.fault;
   }
@@ -87,7 +87,7 @@ const FileState& Sources::state(const fs::path& file) {
   return file_states_[file] = {digest, static_cast<std::uint64_t>(status.st_size), modified_ns(status)};
 }
 
-const Sources::SetState& Sources::state(const FileSet& set) {
+const Sources::SetState& Sources::state(const FileSet& set, std::span<const PathAlias> aliases) {
   const auto [place, is_new] = set_states_.try_emplace(&set, SetState{.fault = set.fault});
   SetState& found = place->second;
   if (!is_new) return found;
@@ -98,6 +98,7 @@ const Sources::SetState& Sources::state(const FileSet& set) {
     found.fault = {error.kind(), error.what()};
   }
   if (found.fault) words.push_back(found.fault->message);
+  for (std::string& word : words) word = as_named(word, aliases);
   found.digest = digest_of_words(words);
   return found;
 }

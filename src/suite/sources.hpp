@@ -46,7 +46,7 @@ class Sources {
     std::optional<Failure> fault;
   };
 
-  const SetState& state(const FileSet& set);
+  const SetState& state(const FileSet& set, std::span<const PathAlias> aliases);
   RuntimeUses find_runtimes(const Job& job);
 
   JobFileFinder& files_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <variant>
 
 #include "inferometer/records/timing.hpp"
@@ -15,6 +16,7 @@ struct Axis {
   std::string unit;        ///< Values in "ms" are shown in the unit of time that fits them.
   bool from_zero = false;  ///< Otherwise it fits the values, and is logarithmic if they lie far apart.
   bool whole = false;      ///< The values are counts.
+  std::vector<std::pair<double, std::string>> labels;  ///< These take the place of round numbers.
 };
 
 struct Point {
@@ -28,10 +30,14 @@ enum class Mark {
   line,
   dots,
   crosses,
-  verticals,   ///< A rule at each x.
-  horizontals  ///< A rule at each y.
+  verticals,    ///< A rule at each x.
+  horizontals,  ///< A rule at each y.
+  ranges,       ///< A stroke between the points of each pair.
 };
-enum class Ink { main, soft, faint, marker, limit };
+enum class Ink { main, soft, faint, marker, limit, second, third, fourth };
+
+/// These tell curves apart, by colour and by dashes.
+inline constexpr std::array curve_inks{Ink::main, Ink::second, Ink::third, Ink::fourth};
 
 struct DataSeries {
   Mark shape = Mark::line;
@@ -40,12 +46,32 @@ struct DataSeries {
   std::vector<Point> points;
 };
 
+/// A value with its interval, as one point of a curve.
+struct Reading {
+  double x = 0;
+  double y = 0;
+  std::optional<Interval> range;
+};
+
 struct Plot {
   std::string title;
   std::string caption;
   Axis x;
   Axis y;
   std::vector<DataSeries> series;
+
+  /// Adds dots with their intervals, and a line through them.
+  void add_curve(std::span<const Reading> readings, Ink ink, std::string legend) {
+    std::vector<Point> dots;
+    std::vector<Point> ends;
+    for (const auto& [at, value, range] : readings) {
+      dots.push_back({at, value});
+      if (range) ends.insert(ends.end(), {{at, range->low}, {at, range->high}});
+    }
+    series.insert(
+        series.end(),
+        {{Mark::ranges, ink, "", ends}, {Mark::line, ink, std::move(legend), dots}, {Mark::dots, ink, "", dots}});
+  }
 };
 
 /// One named value along an axis.

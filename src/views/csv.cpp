@@ -46,6 +46,11 @@ std::string csv_cell(const Json& value) {
       for (const Json& item : value.items()) words.push_back(item.text());
       return csv_cell(words);
     }
+    case Json::Kind::object: {
+      std::vector<std::string> pairs;
+      for (const Json& field : value.fields()) pairs.push_back(format("{}={}", field.key(), field.text()));
+      return csv_field(join(pairs));
+    }
     default: return "";
   }
 }

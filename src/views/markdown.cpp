@@ -72,6 +72,7 @@ std::string to_markdown(const View& view) {
   }
   for (const Notice& notice : view.notices) text += bullet("Note: " + notice.message);
   if (!view.best_command.empty()) text += bullet("To run the best: " + view.best_command);
+  if (!view.tags.empty()) text += bullet("Tags: " + join(view.tags));
   return text + bullet(view.provenance);
 }
 

@@ -11,6 +11,7 @@
 #include "models/model.hpp"
 #include "result/json.hpp"
 #include "views/csv.hpp"
+#include "views/history/export.hpp"
 #include "views/messages.hpp"
 #include "views/own_files.hpp"
 
@@ -62,14 +63,16 @@ void Outputs::guard(const Arguments& arguments, const JobFiles& job) try {
   guard.add(job);
   guard_views(arguments, guard);
   if (arguments.command != "report") return;
+  if (arguments.has(option_for(&default_job().tracker))) guard.writes(fs::path("-"), "--export");
   for (const std::string& result : arguments.operands) guard.reads(result, "a result");
 } catch (const Error&) {
   std::erase_if(views_, [&](const auto& view) { return view.first != stdout_user_; });
   throw;
 }
 
-ReportResult Outputs::present_saved(std::span<const std::string> paths) {
-  presented_ = inferometer::present_saved(paths);
+ReportResult Outputs::present_saved(const Job& report) {
+  presented_ = inferometer::present_saved(report.arguments.operands, report.over);
+  if (!report.tracker.empty()) exported_ = export_rows(presented_->rows, report.tracker);
   return {presented_->rows, presented_->view.notices};
 }
 
@@ -109,8 +112,9 @@ void Outputs::write(const Result& result) {
   if (stdout_user_ == nullptr && failed == nullptr) {
     const bool bold = allows_colour(STDOUT_FILENO);
     std::string text = is_remote_ ? printable(format("On {} ({}):\n", result.host.name, result.host.architecture)) : "";
-    text += result.as<ReportResult>() != nullptr ? to_text(presented_->view, brief, bold)
-                                                 : to_text(view_of(result), live, bold);
+    text += !exported_.empty()                     ? exported_
+            : result.as<ReportResult>() != nullptr ? to_text(presented_->view, brief, bold)
+                                                   : to_text(view_of(result), live, bold);
     if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
       fail(ErrorKind::file, "cannot write to stdout: {}", system_reason());
     }

@@ -16,7 +16,7 @@ class Outputs {
   void guard(const Arguments& arguments, const JobFiles& job);
   SamplesCsv* samples() { return samples_ ? &*samples_ : nullptr; }
   /// Reads the results that `report` names. The views are then of them.
-  ReportResult present_saved(std::span<const std::string> paths);
+  ReportResult present_saved(const Job& report);
   /// Writes the files, and then the text and the notices.
   void write(const Result& result);
   /// Writes only the files.
@@ -28,6 +28,7 @@ class Outputs {
 
   std::map<const Option*, OutputFile> views_;
   std::optional<Presentation> presented_;  ///< It is made once, for all views that need it.
+  std::string exported_;                   ///< It takes the place of the text.
   std::optional<SamplesCsv> samples_;
   const Option* stdout_user_ = nullptr;  ///< The option that writes there in place of the text, if any.
   bool quiet_ = false;

@@ -1,14 +1,30 @@
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "core/text.hpp"
+#include "core/units.hpp"
+#include "views/history/identity.hpp"
+#include "views/history/trends.hpp"
 #include "views/presentation.hpp"
 #include "views/results/wording.hpp"
 
 namespace inferometer {
 namespace {
 
-std::vector<Cell> overview_cells(const Row& row) {
+/// Those of which the rows have several versions.
+std::set<std::string> runtimes_in_versions(std::span<const Row> rows) {
+  std::map<std::string, std::string> first_versions;
+  std::set<std::string> runtimes;
+  for (const Row& row : rows) {
+    if (row.runtime_version.empty()) continue;
+    if (first_versions.emplace(row.runtime, row.runtime_version).first->second != row.runtime_version)
+      runtimes.insert(row.runtime);
+  }
+  return runtimes;
+}
+
+std::vector<Cell> overview_cells(const Row& row, bool with_version) {
   const Tone tone = row.status == JobStatus::done        ? Tone::good
                     : row.status == JobStatus::undecided ? Tone::unsure
                                                          : Tone::bad;
@@ -16,12 +32,14 @@ std::vector<Cell> overview_cells(const Row& row) {
           row.command,
           Cell(std::string(to_string(row.status)), tone),
           row.subject,
-          row.runtime,
+          row.shapes,
+          with_version ? std::string(trim(row.runtime + " " + row.runtime_version)) : std::string(row.runtime),
           row.device,
           number_cell(row.threads, 9),
           time_cell(row.median_ms),
           bytes_cell(row.peak_bytes),
           row.finding,
+          join(describe_tags(row.tags)),
           row.host,
           describe_time(row.started),
           Cell(row.notices ? replaced(join(*row.notices), "_", " ") : "", Tone::unsure)};
@@ -29,22 +47,43 @@ std::vector<Cell> overview_cells(const Row& row) {
 
 /// Drops the empty columns, and the settings that all rows share. Returns those settings.
 std::vector<std::string> drop_idle_columns(Table& table) {
-  const std::set<std::string> settings{"command", "device", "threads", "host"};
+  const std::set<std::string> settings{"command", "shapes", "device", "threads", "tags", "host"};
   std::vector<std::string> shared;
   for (auto column = std::ssize(table.header); column-- > 0;) {
     std::set<std::string> values;
     for (const std::vector<Cell>& row : table.rows) values.insert(row[column].text);
     values.erase("");
     const std::string& name = table.header[column];
+    if (name == "tags" && values.size() == 1 &&
+        std::ranges::any_of(table.rows, [&](const auto& row) { return row[column].text.empty(); }))
+      continue;
     if (values.size() > 1 || (values.size() == 1 && !settings.contains(name))) continue;
     if (!values.empty() && name != "host") shared.insert(shared.begin(), format("{} {}", name, *values.begin()));
-    table.header.erase(table.header.begin() + column);
-    for (std::vector<Cell>& row : table.rows) row.erase(row.begin() + column);
+    table.drop_column(column);
   }
   return shared;
 }
 
-void conclude_overview(View& view, std::span<const Row> rows) {
+/// For results that come from no suite, and have no subject twice.
+std::string describe_medians(std::span<const Row> rows) {
+  std::vector<const Row*> timed;
+  for (const Row& row : rows) {
+    if (!row.job.empty()) return "";
+    if (row.median_ms && row.best != false) timed.push_back(&row);
+  }
+  if (timed.size() < 2) return "";
+  const auto [least, most] = std::ranges::minmax(timed, {}, &Row::median_ms);
+  const auto name = [&](const Row& row) {
+    if (short_identity(*least) != short_identity(*most)) return short_identity(row);
+    return identity_of(*least) != identity_of(*most) ? identity_of(row)
+                                                     : format("{} on {}", short_identity(row), host_of(row));
+  };
+  return format("No subject was measured twice alike. The medians run from {} for {} to {} for {}.",
+                format_ms(*least->median_ms), name(*least), format_ms(*most->median_ms), name(*most));
+}
+
+/// `figures` is a sentence on what was measured. It may be empty.
+void conclude_overview(View& view, std::span<const Row> rows, const std::string& figures) {
   std::vector<JobStatus> statuses;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     // A comparison has a row for each subject, and counts once.
@@ -55,6 +94,8 @@ void conclude_overview(View& view, std::span<const Row> rows) {
   const std::size_t total = statuses.size();
   const std::size_t finished = count(JobStatus::done);
   view.title = count_of(total, "result");
+  view.conclusion = figures;
+  if (finished == total && !figures.empty()) return;
   if (finished == total) {
     view.tone = Tone::good;
     view.conclusion = total == 1 ? "The one job is done." : format("All {} jobs are done.", total);
@@ -65,12 +106,12 @@ void conclude_overview(View& view, std::span<const Row> rows) {
     if (count(status) != 0) parts.push_back(count_of(count(status), one, many));
   };
   add(JobStatus::error, "ended in an error", "ended in an error");
-  add(JobStatus::failed, "failed its check, gate or bound", "failed their check, gate or bound");
+  add(JobStatus::failed, "failed its check, gate, budget or bound", "failed their check, gate, budget or bound");
   add(JobStatus::undecided, "is undecided", "are undecided");
   add(JobStatus::missing, "cannot be read", "cannot be read");
   view.tone = finished + count(JobStatus::undecided) == total ? Tone::unsure : Tone::bad;
-  view.conclusion =
-      format("{} of {} {} done; {}.", finished, count_of(total, "job"), finished == 1 ? "is" : "are", join(parts));
+  view.conclusion = trim(format("{} of {} {} done; {}. {}", finished, count_of(total, "job"),
+                                finished == 1 ? "is" : "are", join(parts), figures));
 }
 
 std::string describe_origins(std::span<const Row> rows) {
@@ -88,18 +129,24 @@ std::string describe_origins(std::span<const Row> rows) {
 
 }  // namespace
 
-View overview_of(std::span<const Row> rows, std::span<const std::optional<std::size_t>> parts) {
+View overview_of(std::span<const Row> rows, std::span<const std::optional<std::size_t>> parts,
+                 const std::string& over) {
   View view{.provenance = describe_origins(rows), .parts_title = "Each result"};
-  conclude_overview(view, rows);
+  const Trends trends(rows, over);
+  conclude_overview(view, rows, trends.empty() ? describe_medians(rows) : trends.headline());
+  trends.add_plots(view);
+  if (!trends.empty()) view.heading("All results", page);
+  view.table(trends.table());
+  const std::set<std::string> with_versions = runtimes_in_versions(rows);
   Table table{.title = "Results",
-              .header = {"result", "command", "status", "subject", "runtime", "device", "threads", "median", "memory",
-                         "finding", "host", "started", "notices"}};
+              .header = {"result", "command", "status", "subject", "shapes", "runtime", "device", "threads", "median",
+                         "memory", "finding", "tags", "host", "started", "notices"}};
   std::vector<std::string> errors;
   bool has_ratios = false;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const Row& row = rows[i];
     if (row.best == false && row.speed != Speed::baseline) continue;  // of a search, two rows are enough
-    table.rows.emplace_back(overview_cells(row))[0].part = parts[i];
+    table.rows.emplace_back(overview_cells(row, with_versions.contains(row.runtime)))[0].part = parts[i];
     has_ratios |= row.ratio.has_value();
     if (!row.error.empty()) errors.push_back(format("{}: {}", row.result, first_line(row.error)));
   }

@@ -25,11 +25,17 @@ fs::path results_folder(const SuiteResult& suite, const fs::path& file) {
   return is_beside ? file.parent_path() : fs::path(suite.out);
 }
 
-fs::path result_file(const fs::path& operand) {
-  if (!fs::is_directory(operand)) return operand;
-  if (fs::exists(operand / "suite.json")) return operand / "suite.json";
-  fail(ErrorKind::file, "the folder {} has no suite.json. Name the results themselves: {}", operand.string(),
-       (operand / "*.json").string());
+/// A history may keep each day's or each commit's results in a folder of their own.
+constexpr int deepest_history = 3;
+
+/// A suite's folder counts as its one file, which lists the others.
+void find_results(const fs::path& folder, int depth, std::vector<fs::path>& files) {
+  if (fs::exists(folder / "suite.json")) return files.push_back(folder / "suite.json");
+  for (const fs::path& path : find_files(folder, "*")) {
+    std::error_code ignored;
+    if (fs::is_regular_file(path, ignored) && lower_case(path.extension().string()) == ".json") files.push_back(path);
+    if (fs::is_directory(path, ignored) && depth < deepest_history) find_results(path, depth + 1, files);
+  }
 }
 
 /// Gathers results, each file once, and keeps of each only what the views show.
@@ -46,8 +52,21 @@ class Gathering {
     for (const SuiteJob& job : suite.jobs) add_job(job, folder, prefix + job.name);
   }
 
-  Presentation finish() && {
-    View view = overview_of(rows_, row_parts_);
+  /// In a folder, a file that cannot be read costs only its row, and other programs' files and reports are passed over.
+  void add_found(const fs::path& file) try {
+    const MappedFile mapped(file);
+    if (!mapped.bytes().empty() && as_text(mapped.bytes()).find("\"inferometer.") == std::string_view::npos)
+      return add_notice(notices_, {"not_a_result", format("{} is not a result, so it is left out.", file.string())});
+    const Result result = read_result(file);
+    if (result.command != "report") add(result, file, (file.parent_path() / "").string());
+  } catch (const Error& error) {
+    add_rows({{.result = file.string(), .status = JobStatus::missing, .error = error.what()}});
+  }
+
+  bool empty() const { return rows_.empty(); }
+
+  Presentation finish(const std::string& over) && {
+    View view = overview_of(rows_, row_parts_, over);
     if (results_ > parts_.size())
       view.remark(
           format("The page has the details of {} results; report FILE gives those of any other.", parts_.size()));
@@ -87,9 +106,15 @@ class Gathering {
     const Result result = read_result(file);
     if (holds_many(result))
       fail(ErrorKind::file, "{}: expected the result of one job, found a {}", file.string(), result.command);
+    const std::size_t first = rows_.size();
     add_result(result, name, file);
+    for (Row& row : std::span(rows_).subspan(first)) row.job = job.name;
   } catch (const Error& error) {
-    add_rows({{.result = name, .command = job.command, .status = JobStatus::missing, .error = error.what()}});
+    add_rows({{.result = name,
+               .command = job.command,
+               .status = JobStatus::missing,
+               .error = error.what(),
+               .job = job.name}});
   }
 
   std::vector<Row> rows_;
@@ -106,17 +131,28 @@ Presentation present(const Result& result, const fs::path& file) {
   if (!holds_many(result)) return {view_of(result), rows_of(result, file, file), result};
   Gathering gathering;
   gathering.add(result, file, "");
-  return std::move(gathering).finish();
+  return std::move(gathering).finish("");
 }
 
-Presentation present_saved(std::span<const std::string> paths) {
+Presentation present_saved(std::span<const std::string> paths, const std::string& over) {
   Gathering gathering;
-  for (const std::string& path : paths) {
-    const fs::path file = result_file(path);
-    if (paths.size() == 1) return present(read_result(file), file);
-    gathering.add(read_result(file), file, (file.parent_path() / "").string());
+  for (const fs::path path : paths) {
+    std::error_code ignored;
+    const fs::path file = fs::exists(path / "suite.json", ignored) ? path / "suite.json" : path;
+    if (fs::is_directory(file)) {
+      std::vector<fs::path> found;
+      find_results(file, 1, found);
+      for (const fs::path& each : found) gathering.add_found(each);
+      if (found.empty() || gathering.empty())
+        fail(ErrorKind::file, "the folder {} has no results. Save them there with --json, or with a suite's --out",
+             file.string());
+      continue;
+    }
+    const Result result = read_result(file);
+    if (paths.size() == 1 && over.empty()) return present(result, file);
+    gathering.add(result, file, paths.size() == 1 ? "" : (file.parent_path() / "").string());
   }
-  return std::move(gathering).finish();
+  return std::move(gathering).finish(over);
 }
 
 bool is_saved_result(const fs::path& file) try { return read_result(file).command != "report"; } catch (const Error&) {

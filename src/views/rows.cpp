@@ -1,9 +1,13 @@
 #include "views/rows.hpp"
 
 #include <algorithm>
+#include <set>
 
+#include "core/shape.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "job/subject.hpp"
+#include "result/budgets.hpp"
 #include "result/outcome.hpp"
 #include "views/results/results.hpp"
 #include "views/results/wording.hpp"
@@ -11,7 +15,38 @@
 namespace inferometer {
 namespace {
 
+/// Shorter numbers are smaller.
+bool is_smaller(const std::string& one, const std::string& other) {
+  return std::pair(one.size(), one) < std::pair(other.size(), other);
+}
+
+void add_setting(Row& row, const std::string& words) { row.settings += (row.settings.empty() ? "" : ", ") + words; }
+
+void put(Row& row, const std::vector<TensorRecord>& inputs) {
+  std::vector<Shape> shapes;
+  shapes.reserve(inputs.size());
+  for (const TensorRecord& input : inputs) shapes.push_back(input.info.shape);
+  row.shapes = describe_shapes(shapes);
+}
+
+/// The inputs of one case do not speak for cases of other shapes.
+void put_cases(Row& row, const auto& cases) {
+  std::set<std::string> shapes;
+  for (const auto& each : cases) shapes.insert(each.shapes);
+  if (shapes.size() > 1)
+    row.shapes = format("{} shapes from {} to {}", shapes.size(), *std::ranges::min_element(shapes, is_smaller),
+                        *std::ranges::max_element(shapes, is_smaller));
+  if (cases.size() > 1) add_setting(row, "many cases");
+}
+
 void put(Row& row, const SubjectRecord& subject) {
+  row.instances = subject.instances;
+  if (subject.model.entry_is_a_choice) add_setting(row, "entry=" + subject.model.entry);
+  if (subject.state == "keep") add_setting(row, "state=keep");
+  for (const auto& [name, option] : subject.settings.options) {
+    if (!option.requested.empty() && !is_usual_option(subject.runtime.name, name, option.requested))
+      add_setting(row, format("{}={}", name, option.requested));
+  }
   row.subject = subject.label;
   row.runtime = subject.runtime.name;
   row.runtime_version = subject.runtime.version;
@@ -33,6 +68,7 @@ void put(Row& row, const Latency& latency, const LoadRecord& load, const Memory&
   row.p99_ms = find_named(latency.percentiles_ms, "99");
   row.peak_bytes = memory.peak_bytes;
   if (load.phases_ms.empty()) return;  // an entry of an earlier release has none
+  if (load.cold) add_setting(row, "cold");
   row.load_ms = load.total_ms;
   row.first_run_ms = load.first_run_ms;
 }
@@ -43,6 +79,7 @@ void put(Row& row, const CheckSummary& check) {
 }
 
 void put(Row& row, const GenerationRecord& generation) {
+  add_setting(row, count_of(generation.new_tokens, "new token"));
   row.first_token_ms = generation.first_token.median_ms;
   if (generation.per_token) row.per_token_ms = generation.per_token->median_ms;
   row.tokens_per_s = generation.tokens_per_s;
@@ -52,7 +89,11 @@ void put(Row& row, const RunResult& run) {
   if (run.generation) put(row, *run.generation);
   if (run.check) put(row, *run.check);
   put(row, run.latency, run.load, run.memory);
+  put_cases(row, run.cases);
   row.runs_per_s = run.runs_per_s;
+  row.items_per_s = run.items_per_s;
+  row.budget = verdict_of(run.budgets);
+  if (!run.instances.empty()) row.instances = std::max(run.instances.size(), run.subject.instances);
   if (run.traffic) row.offered_per_s = run.traffic->offered_per_s;
 }
 
@@ -65,6 +106,8 @@ void put(Row& row, const CompareEntry& entry) {
   put(row, entry.latency, entry.load, entry.memory);
   if (entry.top1) row.top1 = entry.top1->fraction();
   if (entry.generation) put(row, *entry.generation);
+  row.items_per_s = entry.items_per_s;
+  row.budget = verdict_of(entry.budgets);
   row.kl = entry.agreement.kl;
   row.ratio = shown_ratio(entry);
   if (const auto& interval = entry.ratio_interval; interval && row.ratio) {
@@ -80,7 +123,13 @@ void put(Row& row, const CompareEntry& entry) {
 
 void put(Row& row, const UntimedResult& run) { put(row, run.check); }
 void put(Row& row, const CheckResult& check) { put(row, check.summary); }
-void put(Row& row, const CapacityResult& capacity) { row.rate_per_s = capacity.rate_per_s; }
+
+void put(Row& row, const CapacityResult& capacity) {
+  row.rate_per_s = capacity.rate_per_s;
+  row.instances = capacity.instances;
+  add_setting(row, describe_bound(capacity.bound));
+}
+
 void put(Row& row, const ErrorResult& failed) { row.error = failed.error.message; }
 
 void put(Row& row, const InspectResult& model) {
@@ -89,6 +138,7 @@ void put(Row& row, const InspectResult& model) {
 
 Row row_with(Row row, const auto& record) {
   if constexpr (requires { record.subject; }) put(row, record.subject);
+  if constexpr (requires { record.subject; }) put(row, record.inputs);
   if constexpr (requires { put(row, record); }) put(row, record);
   if constexpr (requires { finding(record); }) row.finding = finding(record);
   if constexpr (requires { record.subject; }) {
@@ -110,7 +160,8 @@ std::vector<Row> rows_of(const Result& result, const std::string& name, const st
              .host = result.host.name,
              .cpu_model = cpu_name(result.host),
              .started = result.started,
-             .file = file};
+             .file = file,
+             .tags = result.tags};
   for (const Notice& notice : result.notices()) {
     if (std::ranges::count(*common.notices, notice.code) == 0) common.notices->push_back(notice.code);
   }
@@ -118,6 +169,12 @@ std::vector<Row> rows_of(const Result& result, const std::string& name, const st
   if (const auto* comparison = result.as<CompareResult>()) {
     for (const CompareEntry& entry : comparison->entries) {
       Row& row = rows.emplace_back(row_with(common, entry));
+      // A baseline has no ratios of its own, so another entry tells of its cases.
+      const auto has_cases = [&](const CompareEntry& each) {
+        return each.baseline == entry.baseline && !each.cases.empty();
+      };
+      if (const auto other = std::ranges::find_if(comparison->entries, has_cases); other != comparison->entries.end())
+        put_cases(row, other->cases);
       row.baseline = comparison->entries[entry.baseline].subject.label;
       if (comparison->best) row.best = comparison->best == rows.size() - 1;
     }

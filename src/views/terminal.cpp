@@ -77,6 +77,7 @@ std::string to_text(const View& view, Medium medium, bool bold) {
   if (!view.best_command.empty()) text(Remark{(medium == live ? "" : "To run the best: ") + view.best_command});
   if (medium != live) {
     text(Gap{});
+    if (!view.tags.empty()) text(Remark{"Tags: " + join(view.tags)});
     text(Remark{view.provenance});
   }
   return text.take();

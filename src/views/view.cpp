@@ -18,6 +18,20 @@ void Table::add(std::vector<Cell> row) {
   ++left_out;
 }
 
+void Table::drop_column(std::size_t column) {
+  const auto at = static_cast<std::ptrdiff_t>(column);
+  header.erase(header.begin() + at);
+  for (std::vector<Cell>& row : rows) {
+    if (column < row.size()) row.erase(row.begin() + at);
+  }
+}
+
+void Table::drop_if_empty(std::string_view name) {
+  const std::size_t column = std::ranges::find(header, name) - header.begin();
+  const auto has_text = [&](const std::vector<Cell>& row) { return column < row.size() && !row[column].text.empty(); };
+  if (std::ranges::none_of(rows, has_text)) drop_column(column);
+}
+
 std::vector<std::vector<std::string>> Table::brief_cells() const {
   std::vector<std::vector<std::string>> cells{header};
   // A line that stands for one row would save nothing.

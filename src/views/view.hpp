@@ -62,6 +62,9 @@ struct Table {
 
   /// Keeps the row if the page has room for it, and otherwise only counts it.
   void add(std::vector<Cell> row);
+  void drop_column(std::size_t column);
+  /// Drops the column with this header if no row has anything in it.
+  void drop_if_empty(std::string_view name);
   /// The header and the rows for a terminal or a comment. A last row says how many more there are.
   std::vector<std::vector<std::string>> brief_cells() const;
 };
@@ -86,7 +89,8 @@ struct View {
   std::vector<Block> blocks;
   std::vector<Notice> notices;
   std::string best_command;
-  std::string provenance;  ///< Where and when.
+  std::vector<std::string> tags;  ///< Each is KEY=VALUE.
+  std::string provenance;         ///< Where and when.
   std::string parts_title;
   std::vector<View> parts;  ///< The page has them folded away, and the others leave them out.
 

@@ -49,6 +49,7 @@ std::uint64_t count_nans(const Tensor& tensor) {
 
 HostedSubject::HostedSubject(const LoadOrder& order)
     : threads_(order.cpus.size()), bind_(order.bind), own_files_(mapped_files()), instances_(order.cpus.size()) {
+  if (order.is_lean) return_freed_blocks_at_once();
   threads_.together([&](std::size_t i) {
     if (!order.cpus[i].empty()) pin_to(order.cpus[i]);
     instances_[i] = std::make_unique<Instance>();

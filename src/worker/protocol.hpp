@@ -50,7 +50,8 @@ struct LoadOrder {
   std::optional<std::vector<fs::path>> uncache;  ///< Drops these and the model's files from the page cache first.
   std::optional<Description> description;
   std::optional<GenerationSize> generation;  ///< If it is to generate. With no new tokens, a `plan` is to follow.
-  bool outlives_thread = false;              ///< The worker goes on when the thread that started it ends.
+  bool is_lean = false;          ///< The allocator gives large blocks back at once, so that the peak has no luck in it.
+  bool outlives_thread = false;  ///< The worker goes on when the thread that started it ends.
 };
 
 /// What a target does besides replacing the cases that it holds.

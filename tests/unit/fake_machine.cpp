@@ -241,7 +241,7 @@ CompareResult compare(const std::vector<Script>& scripts, const Options& options
 
 CompareResult tune(const std::vector<Script>& scripts, const Options& options) {
   StudyArguments with(scripts, options);
-  return inferometer::tune(with.job, with.context).result;
+  return inferometer::tune_latency(with.job, with.context).result;
 }
 
 CapacityResult capacity(const Script& script, LatencyBound bound, const Options& options) {

@@ -64,6 +64,9 @@ struct CaseCheck {
   std::optional<double> mean_bias;
   std::optional<std::int64_t> label;
   std::optional<std::int64_t> predicted;
+
+  FieldsBelow<Presence::if_present> if_present;
+  std::string shapes;  ///< Of its inputs, if the cases differ in them.
 };
 
 /// A list of cases that is kept in a temporary file, so that memory does not grow with their number.

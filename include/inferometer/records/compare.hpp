@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "inferometer/records/budget.hpp"
 #include "inferometer/records/check.hpp"
 #include "inferometer/records/subject.hpp"
 #include "inferometer/records/timing.hpp"
@@ -62,6 +63,9 @@ struct CaseRatio {
   double ratio = 1;
   std::uint64_t rounds = 0;  ///< If 0, the ratio is of one run on each side.
   bool worse = false;        ///< The ratio is clearly above that of all cases together.
+
+  FieldsBelow<Presence::added> added;
+  NullableText shapes;  ///< Of its inputs, if the cases differ in them.
 };
 
 /// The tail, which a ratio of total times does not show.
@@ -152,6 +156,9 @@ struct CompareEntry {
   NullableText first_divergent;
   NullableText largest_jump;
   std::optional<LayerSummary> layer_summary;
+  double items_per_run = 1;           ///< The size of the batch.
+  std::optional<double> items_per_s;  ///< Of all instances together.
+  std::vector<BudgetCheck> budgets;
 
   FieldsBelow<Presence::if_present> of_language_models;
   std::optional<GenerationRecord> generation;
@@ -159,7 +166,8 @@ struct CompareEntry {
   std::optional<PhaseRatio> per_token_ratio;
 
   FieldsBelow<Presence::never> unsaved;
-  std::string steering;  ///< Which generated values decide how much work is done.
+  std::string steering;                 ///< Which generated values decide how much work is done.
+  std::vector<double> set_items_per_s;  ///< In each set of processes.
 
   /// Whether the subject may stand in for the baseline, speed aside.
   bool is_sound() const { return !error && agreement.gate == Gate::pass; }

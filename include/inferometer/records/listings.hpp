@@ -106,6 +106,13 @@ struct Row {
   std::optional<double> kl;
   NullableText first_divergent;
   NullableText largest_jump;
+  NullableText job;       ///< Its name in a suite.
+  NullableText shapes;    ///< Of the inputs: "1x32, 1x32".
+  NullableText settings;  ///< Whatever else sets the work apart, such as "xnnpack=off, cold".
+  std::optional<std::size_t> instances;
+  std::optional<double> items_per_s;
+  std::optional<BudgetVerdict> budget;  ///< The worst, if there are several.
+  Named<std::string> tags;
 };
 
 }  // namespace inferometer

@@ -58,6 +58,7 @@ struct ModelRecord {
 
   FieldsBelow<Presence::added> added;
   bool entry_is_a_choice = false;  ///< The user named the entry, or the model has others.
+  NullableText commit;             ///< The one that a git:REF:PATH was taken from.
 };
 
 struct LibraryRecord {
@@ -102,9 +103,11 @@ struct SubjectRecord {
   NullableText state;           ///< "reset" or "keep". It is empty for a model without state whose cases are no stream.
   bool through_python = false;  ///< Each run's time includes a call through Python.
   std::optional<Accelerator> accelerator;  ///< It is empty on the CPU.
+  std::size_t instances = 1;
+  Named<std::int64_t> sizes;  ///< Those that "@" or --vary set, and the counts of tokens that were given.
 
   /// If not, the subject's own threads or a driver's can be what keeps it waiting for a CPU.
-  bool is_one_cpu_thread() const { return settings.threads.requested == 1 && device == "cpu"; }
+  bool is_one_cpu_thread() const { return settings.threads.requested == 1 && instances == 1 && device == "cpu"; }
 };
 
 struct TensorRecord {

@@ -95,11 +95,16 @@ struct Memory {
 
   FieldsBelow<Presence::if_present> if_present;
   std::optional<std::uint64_t> device_bytes;  ///< What the process held on its GPU after the runs, by NVML.
+  /// The peak if the allocator gives large blocks back as soon as they are freed. Only a budget has it measured.
+  std::optional<std::uint64_t> needed_peak_bytes;
 };
 
 struct CaseLatency {
   std::string name;
   Latency latency;
+
+  FieldsBelow<Presence::added> added;
+  NullableText shapes;  ///< Of its inputs: "1x32, 1x32".
 };
 
 struct InstanceRecord {

@@ -11,7 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A turn of a stream has no lead runs, so it is long enough for its cold start not to count.
+/// A turn of a stream has no lead runs, so it is long enough for its cold start not to count. Instances need as long.
 constexpr Nanoseconds stream_turn = 50ms;
 constexpr Nanoseconds sequence_turn = 10ms;
 constexpr std::int64_t longest_sequence = 256;
@@ -85,8 +85,8 @@ CaseSchedule::CaseSchedule(const GroupSubjects& subjects, SharedCases& cases, co
       is_stream_(cases.is_stream()),
       stream_length_(size_) {
   if (cases.runs_in_sequence()) {
-    sequence_length_ =
-        std::clamp<std::int64_t>((is_stream_ ? stream_turn : sequence_turn) / round_time_, 1, longest_sequence);
+    sequence_length_ = std::clamp<std::int64_t>(
+        (is_stream_ || has_instances(subjects) ? stream_turn : sequence_turn) / round_time_, 1, longest_sequence);
   }
   const TimingSettings& timing = job.timing;
   const double share_of_time = to_ms(round_time_) * static_cast<double>(size_) / to_ms(comparison_time(job));

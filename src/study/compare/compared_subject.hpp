@@ -4,9 +4,8 @@
 #include "data/input_pairing.hpp"
 #include "inferometer/records/compare.hpp"
 #include "stats/paired.hpp"
-#include "study/language/phase_recorder.hpp"
-#include "study/latency_recorder.hpp"
-#include "study/process_summary.hpp"
+#include "study/budgets.hpp"
+#include "study/compare/overlap.hpp"
 #include "study/resolved_subject.hpp"
 
 namespace inferometer {
@@ -56,6 +55,8 @@ struct ComparedSubject {
   std::uint64_t timed_runs = 0;
   std::vector<ProcessFacts> processes;
   PairedTimes against_baseline;
+  std::vector<double> set_run_ns;    ///< In each set, the time that a run added to that of all instances.
+  std::vector<double> needed_peaks;  ///< Only for a budget of memory.
 
   // A subject that generates has the same again for each phase of its requests.
   std::array<std::vector<Turn>, 2> phase_turns;
@@ -63,8 +64,11 @@ struct ComparedSubject {
   PhaseRecorder phases;
 
   /// Records a turn whose runs took `first_ns` on average until their first token, or until their launch returned.
-  void add_turn(const Turn& turn, double first_ns) {
+  /// Instances are compared by what they get done together, but the phases of a request by their own time.
+  void add_turn(const Turn& turn, double first_ns, const Overlap& overlap) {
     turns.push_back(turn);
+    turns.back().mean *= overlap.share();
+    turns.back().slowest *= overlap.share();
     if (!entry.generation) return;
     for (std::size_t phase = 0; phase < phase_turns.size(); ++phase) {
       Turn& part = phase_turns.at(phase).emplace_back(turn);
@@ -77,9 +81,12 @@ struct ComparedSubject {
   }
 
   bool is_alive() const { return !entry.error; }
+  std::size_t instances() const { return entry.subject.instances; }
+  Evidence evidence() const { return {latency, phases, processes, entry.memory, needed_peaks}; }
 
-  void start(std::size_t padding = 0) {
-    target = resolved->start(padding);
+  void start(std::size_t padding = 0) { take(resolved->start(padding)); }
+  void take(std::unique_ptr<Target> fresh) {
+    target = std::move(fresh);
     fed.reset();
     stream_position = 0;
   }
@@ -100,5 +107,9 @@ struct ComparedSubject {
 
 /// The subjects of one input size, the baseline first.
 using GroupSubjects = std::vector<ComparedSubject*>;
+
+inline bool has_instances(const GroupSubjects& subjects) {
+  return std::ranges::any_of(subjects, [](const ComparedSubject* each) { return each->instances() > 1; });
+}
 
 }  // namespace inferometer

@@ -7,7 +7,9 @@
 #include "core/errors.hpp"
 #include "core/settings.hpp"
 #include "core/units.hpp"
+#include "result/budgets.hpp"
 #include "stats/paired.hpp"
+#include "study/compare/sweep.hpp"
 
 namespace inferometer {
 namespace {
@@ -135,6 +137,20 @@ std::string describe_worst_case(const CompareEntry& entry) {
                 count == 1 ? "" : format("; so {}", count_of(count - 1, "other case is", "other cases are")));
 }
 
+/// Among many subjects, those that meet the budgets are only counted.
+std::string conclude_all_budgets(std::span<const CompareEntry> entries) {
+  std::vector<const CompareEntry*> judged;
+  for (const CompareEntry& entry : entries) {
+    if (!entry.budgets.empty()) judged.push_back(&entry);
+  }
+  std::string text;
+  for (const CompareEntry* each : judged) {
+    if (judged.size() == 1 || verdict_of(each->budgets) != BudgetVerdict::met)
+      text += conclude_budgets(each->budgets, each->subject.label);
+  }
+  return text.empty() && !judged.empty() ? format(" All {} meet the budget.", judged.size()) : text;
+}
+
 /// `subject` names it where there are several.
 std::string conclude_layers(const CompareEntry& entry, const std::string& subject) {
   const LayerSummary& summary = *entry.layer_summary;
@@ -142,7 +158,10 @@ std::string conclude_layers(const CompareEntry& entry, const std::string& subjec
   if (!summary.doubt.empty())
     return format(" No layer{} can be named: {}.", whose, summary.doubt.substr(0, summary.doubt.find('\n')));
   const auto describe = [&](const std::string& name) {
-    return format("{} '{}'", std::ranges::find(entry.layers, name, &LayerRecord::name)->operators(), name);
+    // A converter joins the names of all the layers that it has fused. The table has the whole name.
+    const std::string first = name.substr(0, name.find(';'));
+    return format("{} '{}{}'", std::ranges::find(entry.layers, name, &LayerRecord::name)->operators(), first,
+                  first == name ? "" : ";...");
   };
   if (entry.first_divergent.empty()) {
     const auto healed = std::ranges::find(entry.layers, std::optional(Excuse::vanishes), &LayerRecord::excuse);
@@ -186,8 +205,13 @@ std::string describe_drawbacks(const CompareEntry& entry, const CompareEntry& ba
   if (entry.speed != Speed::slower && entry.slow_runs && entry.slow_runs->worse) {
     text += format(" The slowest runs of {} are clearly worse than the baseline's.", name);
   }
-  const auto peak = static_cast<double>(entry.memory.peak_bytes);
-  const auto their_peak = static_cast<double>(baseline.memory.peak_bytes);
+  if (entry.speed == Speed::faster && entry.subject.instances > baseline.subject.instances) {
+    text += format(" That is with {} at work; each run of {} takes {}, against {}.",
+                   count_of(entry.subject.instances, "instance"), name, format_ms(entry.latency.median_ms),
+                   format_ms(baseline.latency.median_ms));
+  }
+  const auto peak = static_cast<double>(entry.memory.needed_peak_bytes.value_or(entry.memory.peak_bytes));
+  const auto their_peak = static_cast<double>(baseline.memory.needed_peak_bytes.value_or(baseline.memory.peak_bytes));
   if (peak > their_peak * far_more_memory && peak > their_peak + telling_bytes) {
     text += format(" {} needs far more memory: a peak of {}, against {}.", name, format_bytes(peak),
                    format_bytes(their_peak));
@@ -243,7 +267,8 @@ std::string conclude(const CompareResult& result) {
   clauses.reserve(groups.size());
   for (const auto& [baseline, others] : groups)
     clauses.push_back(conclude_group(result.entries[baseline], others, result.margin));
-  std::string text = join(clauses, "; ") + ".";
+  std::string text = conclude_sweep(result).value_or(join(clauses, "; ")) + ".";
+  text += conclude_all_budgets(result.entries);
   for (const CompareEntry& entry : result.entries) {
     // Among many, a subject that is slower or differs has been ruled out already.
     if (result.entries.size() == 2 || (entry.speed != Speed::slower && entry.is_sound()))

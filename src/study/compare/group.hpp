@@ -14,6 +14,11 @@ struct Group {
 
   ComparedSubject& baseline() const { return *subjects[0]; }
 
+  /// A baseline may be what the others are to mend, so only one that stands alone has to meet the budgets.
+  bool is_budgeted(const ComparedSubject& subject) const {
+    return subject.is_alive() && baseline().is_alive() && (!subject.is_baseline || subjects.size() == 1);
+  }
+
   /// The interval of a subject's ratio to the baseline. The baseline must be alive.
   std::optional<Interval> interval(const ComparedSubject& subject, double confidence) const {
     return subject.against_baseline.interval(confidence, schedule->least_error(subject, baseline()));

@@ -46,6 +46,16 @@ std::size_t count_intervals(const std::vector<ComparedSubject>& subjects) {
   return count;
 }
 
+double weighted_mean(std::span<const Turn> turns) {
+  double time = 0;
+  double weight = 0;
+  for (const Turn& turn : turns) {
+    time += turn.weight * turn.mean;
+    weight += turn.weight;
+  }
+  return time / weight;
+}
+
 /// If every process were timed from the same run on, a run that is slow every nth time would fall alike in all of them.
 /// The ratio would then be wrong, and the sets would agree on it. So each set starts later than the one before.
 std::uint64_t runs_to_skip(const TurnPlan& plan, std::size_t set) {
@@ -57,16 +67,32 @@ std::uint64_t runs_to_skip(const TurnPlan& plan, std::size_t set) {
   return set * stride % range;
 }
 
+/// The time for each subject in which half of the short sets can make the runs that the budgets need, untimed ones
+/// included. It is none if that would be too long.
+Nanoseconds time_for_budgets(const std::vector<ComparedSubject>& subjects, std::uint64_t runs, Nanoseconds pause) {
+  double ms = 0;
+  for (const ComparedSubject& each : subjects) {
+    if (!each.is_alive()) continue;
+    const TurnPlan& plan = each.plan;
+    const double share_timed =
+        static_cast<double>(plan.timed_runs) / static_cast<double>(plan.lead_runs + plan.timed_runs + 1);
+    ms = std::max(ms, to_ms(plan.run_time + pause) * static_cast<double>(runs) / share_timed);
+  }
+  return Nanoseconds(ms > 2 * to_ms(longest_budget_time) ? 0 : std::llround(2 * ms * 1e6));
+}
+
 }  // namespace
 
 Interleaving::Interleaving(std::vector<ComparedSubject>& subjects, std::span<Group> groups, const Job& job,
-                           const StudyContext& context)
+                           const BudgetJudge& budgets, const StudyContext& context)
     : subjects_(subjects),
       groups_(groups),
       job_(job),
+      budgets_(budgets),
       context_(context),
       random_(context.testbed.random_seed()),
-      time_cap_(comparison_time(job)),
+      time_cap_(job.timing.time.value_or(
+          std::max(comparison_time(job), time_for_budgets(subjects, budgets.runs_needed(), job.timing.pause)))),
       confidence_(shared_confidence(count_intervals(subjects), job.timing.is_exact() ? 1 : looks)),
       // Waiting is known only for a whole turn, so it cannot be shared out among the cases of a sequence.
       discounts_waiting_(all_work_alone(subjects) && std::ranges::none_of(groups, [](const Group& each) {
@@ -116,8 +142,9 @@ void Interleaving::start(ComparedSubject& subject) {
   const auto run = [&](std::string_view phase, const BlockRequest& request) {
     Nanoseconds first{};
     subject.target->run(request, [&](const Block& block) {
-      first = Nanoseconds(block.samples[0].total_ns);
-      context_.samples({subject.entry.subject.label, sets_, group.cases.at(0).name, phase}, block.samples);
+      if (block.instance == 0) first = Nanoseconds(block.samples[0].total_ns);
+      context_.samples({subject.entry.subject.label, sets_, group.cases.at(0).name, phase, block.instance},
+                       block.samples);
     });
     return first;
   };
@@ -174,7 +201,8 @@ void Interleaving::take_sequence(ComparedSubject& subject, std::span<const Draw>
   // Lead runs repeat the last turn's last case, so the first timed run has its resize. They would end a stream.
   if (subject.plan.lead_runs != 0 && !cases.is_stream()) {
     subject.target->run({.min_runs = subject.plan.lead_runs, .timed = request.timed}, [&](const Block& block) {
-      context_.samples({label, sets_, cases.name(subject.turns.empty() ? 0 : subject.turns.back().case_index), "lead"},
+      context_.samples({label, sets_, cases.name(subject.turns.empty() ? 0 : subject.turns.back().case_index), "lead",
+                        block.instance},
                        block.samples);
     });
   }
@@ -182,44 +210,59 @@ void Interleaving::take_sequence(ComparedSubject& subject, std::span<const Draw>
   if (subject.plan.lead_runs != 0 && cases.is_stream() && draws[0].index == 0) {
     subject.target->play(steps, {.max_time = 10ms, .timed = request.timed}, [&](const Block& block) {
       for (const Sample& sample : block.samples)
-        context_.samples({label, sets_, cases.name(draws[sample.slot].index), "lead"}, {&sample, 1});
+        context_.samples({label, sets_, cases.name(draws[sample.slot].index), "lead", block.instance}, {&sample, 1});
     });
   }
+  Overlap overlap(subject.instances());
+  std::vector<Sample> sums(draws.size());
   subject.target->play(steps, request, [&](Block block) {
+    overlap.add(block);
     for (const Sample& sample : block.samples) {
       const Draw& draw = draws[sample.slot];
-      context_.samples({label, sets_, cases.name(draw.index), draw.extra ? "extra" : "timed"}, {&sample, 1});
-      const double time = std::max(static_cast<double>(sample.total_ns), 1.0);
-      subject.add_turn({.mean = time, .slowest = time, .case_index = draw.index, .weight = draw.weight},
-                       static_cast<double>(sample.launch_ns));
+      context_.samples({label, sets_, cases.name(draw.index), draw.extra ? "extra" : "timed", block.instance},
+                       {&sample, 1});
+      sums[sample.slot].total_ns += sample.total_ns;
+      sums[sample.slot].launch_ns += sample.launch_ns;
     }
     block.drop_runs([&](std::size_t run) { return draws[block.samples[run].slot].extra; });
     subject.add_timed_runs(block);
     subject.timed_runs += block.samples.size();
   });
+  const auto instances = static_cast<double>(subject.instances());
+  for (std::size_t slot = 0; slot < draws.size(); ++slot) {
+    const double time = std::max(static_cast<double>(sums[slot].total_ns) / instances, 1.0);
+    subject.add_turn({.mean = time, .slowest = time, .case_index = draws[slot].index, .weight = draws[slot].weight},
+                     static_cast<double>(sums[slot].launch_ns) / instances, overlap);
+  }
 }
 
 void Interleaving::take_turn(ComparedSubject& subject, const Draw& draw, std::uint64_t timed_runs, bool longer_lead) {
   SharedCases& cases = groups_[subject.group].cases;
   const bool resized = cases.feed(subject, draw.index);
   // The lead runs are in the same block, so that the timed ones follow them with no gap. One absorbs a change of shape.
-  std::uint64_t lead_left = subject.plan.lead_runs + (longer_lead && subject.plan.lead_runs != 0 ? 1 : 0);
-  if (resized) lead_left = std::max<std::uint64_t>(lead_left, 1);
-  const BlockRequest request{.min_runs = lead_left + timed_runs,
+  std::uint64_t lead_runs = subject.plan.lead_runs + (longer_lead && subject.plan.lead_runs != 0 ? 1 : 0);
+  if (resized) lead_runs = std::max<std::uint64_t>(lead_runs, 1);
+  const BlockRequest request{.min_runs = lead_runs + timed_runs,
                              .timed = job_.timing.timed,
                              .pause = job_.timing.pause,
-                             .watch_after = discounts_waiting_ ? std::optional(lead_left) : std::nullopt,
+                             .watch_after = discounts_waiting_ ? std::optional(lead_runs) : std::nullopt,
                              .continues = cases.is_stream()};
   const std::string& name = cases.at(draw.index).name;
   double total = 0;
   double launching = 0;
   double slowest = 0;
+  Overlap overlap(subject.instances());
+  std::vector<std::uint64_t> leads_left(subject.instances(), lead_runs);
   subject.target->run(request, [&](Block block) {
+    overlap.add(block);
+    std::uint64_t& lead_left = leads_left[block.instance];
     const auto lead = static_cast<std::ptrdiff_t>(std::min<std::uint64_t>(lead_left, block.samples.size()));
     lead_left -= lead;
-    context_.samples({subject.entry.subject.label, sets_, name, "lead"}, std::span(block.samples).first(lead));
+    context_.samples({subject.entry.subject.label, sets_, name, "lead", block.instance},
+                     std::span(block.samples).first(lead));
     block.drop_runs([&](std::size_t run) { return std::cmp_less(run, lead); });
-    context_.samples({subject.entry.subject.label, sets_, name, draw.extra ? "extra" : "timed"}, block.samples);
+    context_.samples({subject.entry.subject.label, sets_, name, draw.extra ? "extra" : "timed", block.instance},
+                     block.samples);
     if (!draw.extra) subject.add_timed_runs(block);
     for (const Sample& sample : block.samples) {
       total += static_cast<double>(sample.total_ns);
@@ -228,22 +271,38 @@ void Interleaving::take_turn(ComparedSubject& subject, const Draw& draw, std::ui
     }
     total -= static_cast<double>(block.lost.count());
   });
-  const double mean = std::max(total / static_cast<double>(timed_runs), 1.0);
+  const std::uint64_t all_runs = timed_runs * subject.instances();
+  const double mean = std::max(total / static_cast<double>(all_runs), 1.0);
   subject.add_turn({.mean = mean, .slowest = std::max(slowest, mean), .case_index = draw.index, .weight = draw.weight},
-                   launching / static_cast<double>(timed_runs));
-  if (!draw.extra) subject.timed_runs += timed_runs;
+                   launching / static_cast<double>(all_runs), overlap);
+  if (!draw.extra) subject.timed_runs += all_runs;
 }
 
 bool Interleaving::is_set_full(Nanoseconds spent, std::size_t rounds) const {
   const auto planned_sets = static_cast<int>(job_.timing.processes.value_or(short_sets));
   if (spent < set_time()) return false;
   if (spent >= time_cap_ / planned_sets) return true;
+  if (std::ranges::any_of(awaiting_budgets_, [&](const ComparedSubject* each) { return lacks_budget_runs(*each); }))
+    return false;
   // The planned sets together are to reach the runs or the time that a verdict waits for.
   const int done = std::min(static_cast<int>(sets_) + 1, planned_sets);
   const bool has_runs = std::ranges::all_of(subjects_, [&](const ComparedSubject& each) {
     return !each.is_alive() || each.timed_runs * planned_sets >= telling_runs * done;
   });
   return rounds >= usual_rounds && (has_runs || measured_ + spent >= telling_time() * done / planned_sets);
+}
+
+bool Interleaving::lacks_budget_runs(const ComparedSubject& subject) const {
+  const std::size_t long_sets = std::min(sets_ + 1, short_sets) - short_sets / 2;
+  return subject.is_alive() && subject.timed_runs * (short_sets / 2) < budgets_.runs_needed() * long_sets;
+}
+
+bool Interleaving::has_open_budget(const ComparedSubject& subject) const {
+  const Group& group = groups_[subject.group];
+  if (job_.budgets.empty() || !subject.is_alive() || !group.is_budgeted(subject)) return false;
+  if (job_.gate && subject.entry.agreement.gate == Gate::fail) return false;
+  const Evidence baseline = group.baseline().evidence();
+  return !budgets_.is_settled(subject.evidence(), &baseline);
 }
 
 void Interleaving::end_set() {
@@ -266,6 +325,7 @@ void Interleaving::end_set() {
       each.target.reset();
       each.latency.end_process();
       each.phases.end_process();
+      each.set_run_ns.push_back(weighted_mean(each.turns));
       if (each.is_baseline) return;
       const ComparedSubject& baseline = groups_[each.group].baseline();
       each.against_baseline.add_set(each.turns, baseline.turns);
@@ -278,7 +338,10 @@ void Interleaving::end_set() {
     each->phase_turns = {};
   }
   for (const Group& group : groups_) judge_agreement(group.subjects, group.criteria);
-  ++sets_;
+  // The first look shows a budget that is far off, which then costs no more time.
+  if (!is_planned_look(++sets_)) return;
+  awaiting_budgets_ = turn_order_;
+  std::erase_if(awaiting_budgets_, [&](const ComparedSubject* each) { return !has_open_budget(*each); });
 }
 
 Nanoseconds Interleaving::set_time() const {
@@ -309,7 +372,7 @@ bool Interleaving::wants_set(Nanoseconds elapsed) const {
   const TimingSettings& timing = job_.timing;
   if (timing.is_exact()) return sets_ < timing.processes.value_or(1);
   std::size_t step = 1;
-  bool decided = is_planned_look(sets_);
+  bool decided = is_planned_look(sets_) && awaiting_budgets_.empty();
   for (const Group& group : groups_) {
     step = std::lcm(step, group.schedule->sets_per_pass());
     for (const ComparedSubject* subject : group.subjects) decided = decided && is_decided(group, *subject);

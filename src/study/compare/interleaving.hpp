@@ -11,7 +11,7 @@ class Interleaving {
  public:
   /// Every group must have its schedule, and every subject that is alive must be in a group.
   Interleaving(std::vector<ComparedSubject>& subjects, std::span<Group> groups, const Job& job,
-               const StudyContext& context);
+               const BudgetJudge& budgets, const StudyContext& context);
 
   /// Runs sets until every verdict is in, or the time is up.
   void measure();
@@ -31,6 +31,9 @@ class Interleaving {
   /// Makes one timed run of each of the cases, one after another.
   void take_sequence(ComparedSubject& subject, std::span<const Draw> draws);
   bool is_set_full(Nanoseconds spent, std::size_t rounds) const;
+  /// Whether the subject is behind with the runs that its budgets need by the second look.
+  bool lacks_budget_runs(const ComparedSubject& subject) const;
+  bool has_open_budget(const ComparedSubject& subject) const;
   void end_set();
   Nanoseconds set_time() const;
   /// After this, a verdict no longer waits for more runs of a slow model.
@@ -41,6 +44,7 @@ class Interleaving {
   std::vector<ComparedSubject>& subjects_;
   std::span<Group> groups_;
   const Job& job_;
+  const BudgetJudge& budgets_;
   const StudyContext& context_;
   std::mt19937_64 random_;
   GroupSubjects turn_order_;
@@ -48,6 +52,7 @@ class Interleaving {
   double confidence_;
   bool discounts_waiting_;
   std::size_t sets_ = 0;
+  GroupSubjects awaiting_budgets_;  ///< As of the last look.
   Nanoseconds measured_{};
 };
 

@@ -22,6 +22,11 @@ class SharedCases {
   /// The case whose inputs are largest, of those that have been read.
   std::size_t largest() const { return first_case_by_bytes_.rbegin()->second; }
   std::string name(std::size_t index) const { return cases_->name(index); }
+  /// Empty if all cases have the same.
+  std::string shapes(std::size_t index) const { return cases_->shapes_vary() ? cases_->shapes(index) : ""; }
+  double items_per_run(const ComparedSubject& subject) const {
+    return (subject.own_cases ? *subject.own_cases : *cases_).items_per_run();
+  }
   const std::vector<Notice>& notices() const { return cases_->notices(); }
 
   /// The reference is valid until another case is asked for.

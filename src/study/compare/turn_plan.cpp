@@ -18,6 +18,8 @@ constexpr Nanoseconds longest_turn = 10ms;
 constexpr Nanoseconds long_run = 10ms;
 /// In a run that is longer than this, refilling the caches is too small a part to be worth trial turns.
 constexpr Nanoseconds very_long_run = 50ms;
+/// Instances neither start nor end at the same moment, which must weigh little in a turn.
+constexpr Nanoseconds instances_turn = 60ms;
 constexpr int trial_rounds = 5;
 constexpr BlockRequest short_trial{.min_runs = 2, .max_runs = 10, .min_time = 15ms};
 /// Weights that only just fit the last cache can take dozens of runs to come back into it.
@@ -30,6 +32,7 @@ using TrialTimes = std::vector<double>;
 TrialTimes take_trial(ComparedSubject& subject, const BlockRequest& request) {
   TrialTimes times;
   subject.target->run(request, [&](const Block& block) {
+    if (block.instance != 0) return;
     for (const Sample& sample : block.samples) times.push_back(static_cast<double>(sample.total_ns));
     subject.plan.works_alone = block.cpu <= block.thread_cpu + block.thread_cpu / 50;
   });
@@ -97,9 +100,10 @@ void equalise_leads(const GroupSubjects& subjects) {
   }
 }
 
-std::uint64_t count_timed_runs(const TurnPlan& plan, Nanoseconds most_time) {
-  if (plan.run_time > long_run) return 1;
+std::uint64_t count_timed_runs(const TurnPlan& plan, Nanoseconds most_time, bool beside_instances) {
   const Nanoseconds run = std::max(plan.run_time, Nanoseconds(100));
+  if (beside_instances) return std::max<std::int64_t>(instances_turn / run, run > instances_turn ? 1 : 2);
+  if (plan.run_time > long_run) return 1;
   const Nanoseconds turn =
       std::clamp(run * static_cast<std::int64_t>(2 * plan.lead_runs + 1), shortest_turn, longest_turn);
   return std::max<std::int64_t>(2, std::min(turn, most_time) / run);
@@ -154,7 +158,7 @@ void plan_turns(const GroupSubjects& subjects, SharedCases& cases, const Job& jo
     if (!each->is_alive()) continue;
     each->plan.timed_runs = is_near(*each, *subjects[0]) && !each->is_baseline
                                 ? subjects[0]->plan.timed_runs
-                                : count_timed_runs(each->plan, time_for_a_case);
+                                : count_timed_runs(each->plan, time_for_a_case, has_instances(subjects));
   }
 }
 

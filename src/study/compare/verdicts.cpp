@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "result/budgets.hpp"
+#include "stats/intervals.hpp"
 #include "study/timing_notices.hpp"
 
 namespace inferometer {
@@ -54,12 +56,36 @@ std::vector<CaseRatio> compare_cases(const ComparedSubject& subject, const Group
     const auto confirmed = group.schedule->stands_out(index) ? std::optional(single_runs) : std::nullopt;
     cases.push_back(subject.against_baseline.case_ratio(index, confirmed));
     cases.back().name = group.case_names[index];
+    cases.back().shapes = group.cases.shapes(index);
     if (cases.back().rounds == 0) cases.back().ratio = single_runs;
   }
   return cases;
 }
 
+void note_throughput(ComparedSubject& subject, const Group& group) {
+  CompareEntry& entry = subject.entry;
+  entry.items_per_run = group.cases.items_per_run(subject);
+  for (const double ns : subject.set_run_ns) entry.set_items_per_s.push_back(entry.items_per_run / ns * 1e9);
+  const double run_ms = subject.instances() == 1 ? entry.latency.mean_ms : mean_of(subject.set_run_ns) / 1e6;
+  entry.items_per_s = entry.items_per_run / run_ms * 1000;
+}
+
 }  // namespace
+
+void judge_budgets(ComparedSubject& subject, const Group& group, const BudgetJudge& judge) {
+  CompareEntry& entry = subject.entry;
+  const Evidence baseline = group.baseline().evidence();
+  entry.budgets = judge.judge(subject.evidence(), &baseline);
+  withdraw_unsound(entry.budgets, entry.subject, subject.is_baseline ? subject.outputs.steering : entry.steering);
+  if (std::ranges::count(entry.budgets, BudgetUnit::ratio, &BudgetCheck::unit) != 0)
+    withdraw_unsound(entry.budgets, group.baseline().entry.subject, "");
+  for (const BudgetVerdict verdict : {BudgetVerdict::met, BudgetVerdict::missed}) {
+    if (entry.agreement.shares_weights) withdraw(entry.budgets, verdict, "it may not have run on its own weights");
+  }
+  const auto verdict = verdict_of(entry.budgets);
+  if (entry.gate && verdict > BudgetVerdict::met)
+    entry.gate = std::max(*entry.gate, verdict == BudgetVerdict::missed ? Gate::fail : Gate::undecided);
+}
 
 void give_verdicts(ComparedSubject& subject, const Group& group, const Interleaving& timing, const Job& job) {
   const ComparedSubject& baseline = group.baseline();
@@ -68,6 +94,7 @@ void give_verdicts(ComparedSubject& subject, const Group& group, const Interleav
   entry.latency = subject.latency.summarise(job.timing.timed);
   if (entry.generation) subject.phases.summarise(*entry.generation, job.timing.timed);
   entry.load = summarise_load(subject.processes);
+  note_throughput(subject, group);
   entry.could_miss_one_in = rarest_seen(subject.timed_runs);
   if (subject.is_baseline) {
     entry.speed = Speed::baseline;

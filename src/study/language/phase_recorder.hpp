@@ -12,6 +12,8 @@ class PhaseRecorder {
   void end_process();
   /// Fills in the record's times.
   void summarise(GenerationRecord& record, Timed timed) const;
+  const LatencyRecorder& first_token() const { return first_token_; }
+  const LatencyRecorder& later_tokens() const { return later_tokens_; }
 
  private:
   LatencyRecorder first_token_ = LatencyRecorder::without_series();

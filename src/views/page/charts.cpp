@@ -14,11 +14,12 @@ namespace {
 constexpr double farthest_range = 5;
 
 std::string_view ink_class(Ink ink) {
-  return std::array{"main", "soft", "faint", "marker", "limit"}.at(static_cast<std::size_t>(ink));
+  return std::array{"main", "soft", "faint", "marker", "limit", "second", "third", "fourth"}.at(
+      static_cast<std::size_t>(ink));
 }
 
 std::string_view shape_class(Mark shape) {
-  return std::array{"bars", "area", "line", "dots", "crosses", "verticals", "horizontals"}.at(
+  return std::array{"bars", "area", "line", "dots", "crosses", "verticals", "horizontals", "ranges"}.at(
       static_cast<std::size_t>(shape));
 }
 
@@ -59,6 +60,7 @@ std::string marks(const DataSeries& series, std::span<const Point> points) {
     if (series.shape == Mark::crosses) html += cross(points[i]);
     if (series.shape == Mark::verticals) html += vertical("rule", points[i].x);
     if (series.shape == Mark::horizontals) html += horizontal("rule", points[i].y);
+    if (series.shape == Mark::ranges && i % 2 == 1) html += line("rule", points[i - 1], points[i]);
   }
   return format(R"(<g class="{} {}">{}</g>)", shape_class(series.shape), ink_class(series.ink), html);
 }
@@ -75,7 +77,7 @@ std::string legend_item(const DataSeries& series) {
 std::string x_labels(const Scale& x) {
   std::string html;
   for (const Scale::Tick& tick : x.ticks())
-    html += format(R"(<text x="{:.2f}%" y="14">{}</text>)", tick.at, tick.label);
+    html += format(R"(<text x="{:.2f}%" y="14">{}</text>)", tick.at, html_text(tick.label));
   return format(R"(<div class="x-axis"><svg aria-hidden="true">{}</svg><p>{}</p></div>)", html, html_text(x.title()));
 }
 
@@ -94,6 +96,18 @@ std::string strip_marks(const Strip& strip, const Scale& x, bool as_bar) {
   return html + dot({x(*strip.value), 50});
 }
 
+/// One very wide interval must not squeeze all the dots together.
+std::vector<double> without_far_ends(const Plot& plot, std::vector<double> ys) {
+  if (std::ranges::count(plot.series, Mark::ranges, &DataSeries::shape) == 0) return ys;
+  Interval dots{HUGE_VAL, 0};
+  for (const DataSeries& series : plot.series) {
+    if (series.shape == Mark::ranges) continue;
+    for (const Point& point : series.points) dots = {std::min(dots.low, point.y), std::max(dots.high, point.y)};
+  }
+  for (double& y : ys) y = std::max(std::min(y, dots.high * 2), dots.low / 2);
+  return ys;
+}
+
 }  // namespace
 
 std::string chart_html(const Plot& plot, int level) {
@@ -107,7 +121,7 @@ std::string chart_html(const Plot& plot, int level) {
   }
   if (xs.empty()) return "";
   const Scale x(plot.x, xs);
-  const Scale y(plot.y, ys);
+  const Scale y(plot.y, without_far_ends(plot, ys));
   std::string drawing;
   for (const Scale::Tick& tick : y.ticks()) {
     drawing += horizontal("grid", 100 - tick.at);

@@ -114,6 +114,7 @@ std::string body_html(const View& view, const Place& place) {
     parts += format("<details id=\"{}\"><summary>{} {}</summary>\n", place.part(i).id, html_text(part.title),
                     verdict_html(part));
     if (!part.conclusion.empty()) parts += format("<p class=\"conclusion\">{}</p>\n", html_text(part.conclusion));
+    parts += list_html("tags", part.tags);
     if (!part.provenance.empty()) parts += format("<p class=\"aside\">{}</p>\n", html_text(part.provenance));
     parts += body_html(part, place.part(i)) + "</details>\n";
   }
@@ -162,7 +163,7 @@ std::string to_html(const View& view) {
 <header class="{2}">
 <p class="title">inferometer · {0}</p>
 <h1>{3}{4}</h1>
-<p class="aside">{5}{6}</p>
+{10}<p class="aside">{5}{6}</p>
 </header>
 <main>
 {7}</main>
@@ -173,7 +174,7 @@ std::string to_html(const View& view) {
 )",
                 html_text(view.title), page_style, tone_class(view.tone), verdict_html(view),
                 html_text(view.conclusion), html_text(view.provenance), doubts, body_html(view, place), page_script,
-                content_policy);
+                content_policy, list_html("tags", view.tags));
 }
 
 }  // namespace inferometer

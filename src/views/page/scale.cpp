@@ -32,7 +32,7 @@ Scale::Scale(const Axis& axis, std::span<const double> values) : axis_(axis) {
   }
   if (high < 1 / largest) high = 1;
   low = axis.from_zero || low > high || low < 1 / largest ? 0 : low;
-  logarithmic_ = low > 0 && high / low > widest_even_ratio;
+  logarithmic_ = axis.labels.empty() && low > 0 && high / low > widest_even_ratio;
   if (axis.unit == "ms") {
     const double typical = logarithmic_ ? std::sqrt(low * high) : high;
     per_unit_ = typical < 1 ? 1e3 : typical < 2e3 ? 1 : 1e-3;
@@ -89,6 +89,8 @@ std::vector<double> Scale::logarithmic_ticks() const {
 
 std::vector<Scale::Tick> Scale::ticks() const {
   std::vector<Tick> ticks;
+  for (const auto& [value, label] : axis_.labels) ticks.push_back({position(value), label});
+  if (!ticks.empty()) return ticks;
   for (const double value : logarithmic_ ? logarithmic_ticks() : even_ticks()) {
     ticks.push_back({position(value), tick_label(value, high_)});
   }
@@ -96,6 +98,7 @@ std::vector<Scale::Tick> Scale::ticks() const {
 }
 
 std::string Scale::title() const {
+  if (axis_.unit.empty()) return logarithmic_ ? axis_.title + " (log scale)" : axis_.title;
   return format("{} ({}{})", axis_.title, axis_.unit, logarithmic_ ? ", log scale" : "");
 }
 

@@ -102,9 +102,11 @@ void conclude_check(View& view, const std::string& subject, const CheckSummary& 
 
 /// Adds what only the cases tell: the means of a single case, or which of many went wrong.
 void add_cases(View& view, const CheckResult& result) {
-  Table failed{
-      .title = "Failed cases", .header = {"case", "wrong outputs", "max error", "cosine"}, .brief_rows = rows_in_brief};
-  Table misclassified{.title = "Misclassified", .header = {"case", "label", "predicted"}, .brief_rows = rows_in_brief};
+  Table failed{.title = "Failed cases",
+               .header = {"case", "shapes", "wrong outputs", "max error", "cosine"},
+               .brief_rows = rows_in_brief};
+  Table misclassified{
+      .title = "Misclassified", .header = {"case", "shapes", "label", "predicted"}, .brief_rows = rows_in_brief};
   result.cases.for_each([&](const CaseCheck& each) {
     if (result.summary.total_cases == 1) {
       if (each.outputs.size() > 1 && each.cosine && each.mean_bias)
@@ -112,7 +114,7 @@ void add_cases(View& view, const CheckResult& result) {
       return;
     }
     if (each.label && each.label != each.predicted)
-      misclassified.add({each.name, number_cell(each.label, 20), number_cell(each.predicted, 20)});
+      misclassified.add({each.name, each.shapes, number_cell(each.label, 20), number_cell(each.predicted, 20)});
     if (each.passed) return;
     std::vector<std::string> wrong;
     std::optional<double> largest;
@@ -120,10 +122,12 @@ void add_cases(View& view, const CheckResult& result) {
       if (!output.passed) wrong.push_back(output.name);
       if (output.max_abs_error_at) largest = std::max(largest.value_or(0), output.max_abs_error.value_or(HUGE_VAL));
     }
-    failed.add({each.name, join(wrong), number_cell(largest), number_cell(each.cosine, 7)});
+    failed.add({each.name, each.shapes, join(wrong), number_cell(largest), number_cell(each.cosine, 7)});
   });
-  view.table(std::move(failed), documents);
-  view.table(std::move(misclassified), documents);
+  for (Table* table : {&failed, &misclassified}) {
+    table->drop_if_empty("shapes");
+    view.table(std::move(*table), documents);
+  }
 }
 
 }  // namespace

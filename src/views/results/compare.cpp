@@ -3,10 +3,13 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "result/budgets.hpp"
+#include "views/results/budgets.hpp"
 #include "views/results/entry.hpp"
 #include "views/results/generation.hpp"
 #include "views/results/layers.hpp"
 #include "views/results/results.hpp"
+#include "views/results/sweep.hpp"
 #include "views/results/wording.hpp"
 
 namespace inferometer {
@@ -18,12 +21,26 @@ bool is_sweep(std::span<const CompareEntry> entries) {
   return entries.size() > 1 && std::ranges::all_of(entries, is_own_baseline);
 }
 
+/// With its version, if another entry ran on another version of it.
+std::string name_runtime(const LibraryRecord& runtime, std::span<const CompareEntry> entries) {
+  const auto is_other_version = [&](const CompareEntry& each) {
+    const LibraryRecord& other = each.subject.runtime;
+    return other.name == runtime.name && !other.version.empty() && other.version != runtime.version;
+  };
+  const bool tells = !runtime.version.empty() && std::ranges::any_of(entries, is_other_version);
+  return tells ? format("{} {}", runtime.name, std::string(runtime.version)) : runtime.name;
+}
+
 /// The runtime is named too where the entries' runtimes differ and the label does not tell.
 std::string chart_label(const SubjectRecord& subject, std::span<const CompareEntry> entries) {
-  const auto is_alike = [&](const CompareEntry& entry) { return entry.subject.runtime.name == subject.runtime.name; };
-  const bool tells =
-      std::ranges::all_of(entries, is_alike) || subject.label.find(subject.runtime.name) != std::string::npos;
-  return tells ? subject.label : format("{} on {}", subject.label, subject.runtime.name);
+  const std::string runtime = name_runtime(subject.runtime, entries);
+  const auto is_alike = [&](const CompareEntry& entry) {
+    const LibraryRecord& other = entry.subject.runtime;
+    return other.name.empty() || name_runtime(other, entries) == runtime;
+  };
+  const bool tells = runtime.empty() || std::ranges::all_of(entries, is_alike) ||
+                     subject.label.find(replaced(runtime, " ", "==")) != std::string::npos;
+  return tells ? subject.label : format("{} on {}", subject.label, runtime);
 }
 
 StripChart ratio_chart(const CompareResult& result) {
@@ -44,6 +61,22 @@ StripChart ratio_chart(const CompareResult& result) {
     if (!entry.error && entry.agreement.verdict != Agreement::agree)
       strip.text += entry.agreement.verdict == Agreement::differ ? "; outputs differ" : "; outputs not comparable";
     chart.strips.push_back(std::move(strip));
+  }
+  return chart;
+}
+
+StripChart throughput_chart(const CompareResult& result) {
+  StripChart chart{.title = "Throughput",
+                   .caption = "Longer is better. Only the rows that were confirmed were measured in full.",
+                   .axis = {"Items", "a second", true}};
+  for (const CompareEntry& entry : result.entries) {
+    if (!entry.items_per_s) continue;
+    const bool is_best = result.best && &entry == &result.entries[*result.best];
+    chart.strips.push_back(
+        {.label = entry.subject.label,
+         .text = format("{}, {}", rate_cell(*entry.items_per_s).text, is_best ? "best" : entry.stage),
+         .value = entry.items_per_s,
+         .tone = is_best ? Tone::good : Tone::plain});
   }
   return chart;
 }
@@ -74,7 +107,12 @@ std::string describe_interval(const std::optional<Interval>& ms) {
 
 Table subjects_table(const CompareResult& result) {
   const bool sweep = is_sweep(result.entries);
-  Table table{.title = "Subjects", .header = {"#", "subject", "runtime", "median", "mean", "peak memory", "load"}};
+  Table table{.title = "Subjects",
+              .header = {"#", "subject", "runtime", "median", "mean", "items", "peak memory", "load"}};
+  const bool has_items =
+      result.goal == "throughput" || std::ranges::any_of(result.entries, [](const CompareEntry& entry) {
+        return entry.items_per_run != 1 || entry.subject.instances != 1;
+      });
   if (sweep) table.header.emplace_back("median's 95% interval");
   if (!sweep) table.header.insert(table.header.end(), {"ratio", "speed", "outputs"});
   if (std::ranges::any_of(result.entries, [](const CompareEntry& entry) { return entry.top1.has_value(); }))
@@ -82,23 +120,47 @@ Table subjects_table(const CompareResult& result) {
   for (const CompareEntry& entry : result.entries) {
     const std::size_t index = table.rows.size();
     std::vector<Cell>& row = table.rows.emplace_back();
-    row = {count_cell(index + 1), entry.subject.label, entry.subject.runtime.name};
+    row = {count_cell(index + 1), entry.subject.label, name_runtime(entry.subject.runtime, result.entries)};
     row[1].part = index;
     Cell speed = speed_cell(entry);
     if (result.best == index) speed.text += ", BEST";
     if (entry.error) {
-      row.resize(sweep ? 7 : 8);
+      row.resize(sweep ? 8 : 9);
       row.push_back(speed);
       continue;
     }
-    row.insert(row.end(), {time_cell(entry.latency.median_ms), time_cell(entry.latency.mean_ms),
-                           bytes_cell(entry.memory.peak_bytes),
-                           entry.load.phases_ms.empty() ? Cell() : time_cell(entry.load.total_ms)});
+    row.insert(row.end(),
+               {time_cell(entry.latency.median_ms), time_cell(entry.latency.mean_ms),
+                has_items && entry.items_per_s ? rate_cell(*entry.items_per_s) : Cell(), peak_cell(entry.memory),
+                entry.load.phases_ms.empty() ? Cell() : time_cell(entry.load.total_ms)});
     if (sweep) row.emplace_back(describe_interval(entry.latency.median_interval_ms));
     if (!sweep) row.insert(row.end(), {ratio_cell(entry), speed, outputs_cell(entry)});
     if (entry.top1) row.emplace_back(describe_score(*entry.top1), entry.top1->fraction());
   }
+  table.drop_if_empty("items");
   return table;
+}
+
+/// The cases that cost the subject most, against the baseline, come first.
+Table case_ratios_table(std::vector<CaseRatio> cases) {
+  std::ranges::stable_sort(cases, std::greater{}, &CaseRatio::ratio);
+  Table table{.title = "Cases", .header = {"case", "shapes", "ratio", "rounds"}};
+  for (const CaseRatio& each : cases)
+    table.add({each.name, each.shapes, ratio_cell(each.ratio, std::nullopt), count_cell(each.rounds)});
+  table.drop_if_empty("shapes");
+  return table;
+}
+
+/// Returns the verdict that sets the exit code.
+std::optional<BudgetVerdict> add_entries_budgets(View& view, const CompareResult& result) {
+  std::vector<SubjectBudgets> subjects;
+  std::optional<BudgetVerdict> worst;
+  for (const CompareEntry& entry : result.entries) {
+    subjects.push_back({subjects.size() + 1, entry.budgets});
+    worst = std::max(worst, verdict_of(entry.budgets));
+  }
+  add_budgets(view, subjects);
+  return result.best ? verdict_of(result.entries[*result.best].budgets) : worst;
 }
 
 /// A remark that holds for several entries is made once, after the numbers of their rows.
@@ -166,6 +228,7 @@ View entry_view(const CompareEntry& entry, std::string label) {
       add_generated_text(view, *entry.generation, page);
     }
     add_latency_charts(view, entry.latency);
+    if (entry.cases.size() > 1) view.table(case_ratios_table(entry.cases));
   }
   return view;
 }
@@ -182,12 +245,15 @@ void describe(View& view, const CompareResult& result) {
     view.heading(
         format("{} ran on {}{}.", entry.subject.label, entry.subject.runtime.name, describe_lack(entry.subject)), live);
   }
-  if (!is_sweep(result.entries)) view.chart(ratio_chart(result));
+  if (!result.best) add_sweeps(view, result.entries);
+  if (!is_sweep(result.entries))
+    view.chart(result.goal == "throughput" ? throughput_chart(result) : ratio_chart(result));
   view.chart(spread_chart(result.entries));
   view.table(subjects_table(result));
   add_generations(view, result.entries);
   add_entries_remarks(view, result.entries);
   add_method(view, result);
+  const auto budget = add_entries_budgets(view, result);
   for (const CompareEntry& entry : result.entries)
     add_layers(view, entry, result.entries.size() > 2 ? entry.subject.label : "");
   view.gap();
@@ -197,6 +263,7 @@ void describe(View& view, const CompareResult& result) {
     view.tone = result.gate == Gate::pass ? Tone::good : result.gate == Gate::fail ? Tone::bad : Tone::unsure;
     view.heading(view.verdict + ".", live);
   }
+  add_budget_verdict(view, budget);
   view.parts_title = "Each subject";
   for (const CompareEntry& entry : result.entries)
     view.parts.push_back(entry_view(entry, chart_label(entry.subject, result.entries)));

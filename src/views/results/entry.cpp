@@ -5,6 +5,7 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "result/budgets.hpp"
 #include "views/results/results.hpp"
 #include "views/results/wording.hpp"
 
@@ -17,6 +18,11 @@ bool agrees(const CompareEntry& entry) { return entry.agreement.verdict == Agree
 /// Whether --ignore-output left nothing to compare.
 bool is_unjudged(const CompareEntry& entry) {
   return !entry.agreement.ignored.empty() && entry.agreement.outputs.empty() && !agrees(entry);
+}
+
+/// A search for throughput compares only its winner's outputs.
+bool is_unchecked(const CompareEntry& entry) {
+  return was_dropped(entry) && entry.agreement.verdict == Agreement::not_comparable && entry.agreement.reason.empty();
 }
 
 bool has_worse_tail(const CompareEntry& entry) {
@@ -98,7 +104,7 @@ Cell speed_cell(const CompareEntry& entry) {
 }
 
 Cell outputs_cell(const CompareEntry& entry) {
-  if (is_baseline(entry)) return {};
+  if (is_baseline(entry) || is_unchecked(entry)) return {};
   if (is_unjudged(entry)) return "ignored";
   std::string text(to_string(entry.agreement.verdict));
   if (entry.agreement.verdict == Agreement::not_comparable)
@@ -111,7 +117,7 @@ Cell outputs_cell(const CompareEntry& entry) {
 }
 
 Tone entry_tone(const CompareEntry& entry) {
-  return agrees(entry) || is_unjudged(entry) ? speed_cell(entry).tone : Tone::bad;
+  return agrees(entry) || is_unjudged(entry) || is_unchecked(entry) ? speed_cell(entry).tone : Tone::bad;
 }
 
 std::vector<std::string> remarks_on(const CompareEntry& entry, const CompareEntry& baseline) {
@@ -139,7 +145,8 @@ std::string finding(const CompareEntry& entry) {
   std::string text = speed_cell(entry).text;
   if (entry.error) return text;
   if (shown_ratio(entry) && !is_baseline(entry)) text += ", ratio " + ratio_cell(entry).text;
-  if (!agrees(entry)) text = format("outputs {}; {}", to_string(entry.agreement.verdict), text);
+  if (const auto verdict = verdict_of(entry.budgets)) text += format(", budget {}", to_string(*verdict));
+  if (!agrees(entry) && !is_unchecked(entry)) text = format("outputs {}; {}", to_string(entry.agreement.verdict), text);
   if (entry.latency.timed != Timed::compute) text += format(", {}", describe_timed(entry.latency.timed));
   return text;
 }

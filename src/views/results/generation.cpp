@@ -58,38 +58,6 @@ Table phases_table(std::span<const CompareEntry> entries) {
   return table;
 }
 
-/// The label without the length of the prompt, so that one model's entries share it.
-std::string curve_label(const CompareEntry& entry) {
-  std::vector<std::string> parts = split(entry.subject.label, '@');
-  std::erase_if(parts, [](const std::string& part) { return part.starts_with("prompt-tokens="); });
-  return join(parts, "@");
-}
-
-void add_curve(View& view, std::span<const CompareEntry> entries, bool of_first_token) {
-  constexpr std::array inks{Ink::main, Ink::marker, Ink::limit, Ink::soft, Ink::faint};
-  std::vector<DataSeries> curves;
-  for (const CompareEntry& entry : entries) {
-    if (entry.error || !entry.generation || (!of_first_token && !entry.generation->per_token)) continue;
-    const GenerationRecord& made = *entry.generation;
-    auto curve = std::ranges::find(curves, curve_label(entry), &DataSeries::legend);
-    if (curve == curves.end())
-      curve = curves.insert(curve, {.ink = inks.at(curves.size() % inks.size()), .legend = curve_label(entry)});
-    curve->points.push_back({static_cast<double>(made.prompt_tokens),
-                             of_first_token ? made.first_token.median_ms : made.per_token->median_ms});
-  }
-  Plot plot{.title = of_first_token ? "Time to the first token" : "Time for each later token",
-            .caption = "Each dot is a median.",
-            .x = {.title = "Prompt", .unit = "tokens", .from_zero = true, .whole = true},
-            .y = {"Time", "ms", true}};
-  for (DataSeries& curve : curves) {
-    std::ranges::sort(curve.points, {}, &Point::x);
-    if (curve.points.front().x == curve.points.back().x) continue;
-    plot.series.push_back(curve);
-    plot.series.push_back({Mark::dots, curve.ink, "", curve.points});
-  }
-  if (!plot.series.empty()) view.chart(std::move(plot));
-}
-
 }  // namespace
 
 std::string describe_prompts(const GenerationRecord& generation) {
@@ -127,8 +95,6 @@ void add_generated_text(View& view, const GenerationRecord& generation, unsigned
 void add_generations(View& view, std::span<const CompareEntry> entries) {
   Table table = phases_table(entries);
   if (table.rows.empty()) return;
-  add_curve(view, entries, true);
-  add_curve(view, entries, false);
   view.gap();
   view.table(std::move(table));
 }

@@ -11,16 +11,6 @@
 namespace inferometer {
 namespace {
 
-std::string format_in(Unit unit, double value) {
-  switch (unit) {
-    case Unit::ms: return format_ms(value);
-    case Unit::bytes: return bytes_cell(value).text;
-    case Unit::per_s: return rate_cell(value).text;
-    case Unit::joules: return format_number(value) + " J";
-    default: return format_number(value);
-  }
-}
-
 template <Literal label, Unit unit, Literal detail>
 void add_listed(View& view, const ListedFigure<label, unit, detail>& figure) {
   if (figure) view.figure(label.text.data(), format_in(unit, *figure), format(" {}", detail.text.data()));
@@ -50,7 +40,7 @@ void describe_error(View& view, const std::string& command, const std::string& m
 }  // namespace
 
 View view_of(const Result& result) {
-  View view{.title = "Result of " + result.command, .notices = result.notices()};
+  View view{.title = "Result of " + result.command, .notices = result.notices(), .tags = describe_tags(result.tags)};
   std::visit(
       [&](const auto& body) {
         if constexpr (requires { describe(view, body); }) describe(view, body);

@@ -3,6 +3,8 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "result/budgets.hpp"
+#include "views/results/budgets.hpp"
 #include "views/results/generation.hpp"
 #include "views/results/results.hpp"
 #include "views/results/wording.hpp"
@@ -28,6 +30,7 @@ void conclude_run(View& view, const RunResult& result) {
                      offered));
   }
   if (!result.steering.empty()) view.conclusion += format(" That is for these values only: {}.", result.steering);
+  view.conclusion += conclude_budgets(result.budgets, "It");
   if (!result.passed())
     view.fail("Wrong outputs", view.conclusion + " It did not pass the test data that came with it.");
 }
@@ -43,9 +46,10 @@ void add_check_outcome(View& view, const CheckSummary& check) {
 }
 
 Table cases_table(std::span<const CaseLatency> cases) {
-  Table table{.title = "Cases", .header = {"case", "median", "runs"}, .brief_rows = rows_in_brief};
+  Table table{.title = "Cases", .header = {"case", "shapes", "median", "runs"}, .brief_rows = rows_in_brief};
   for (const CaseLatency& each : cases)
-    table.add({each.name, median_cell(each.latency), count_cell(each.latency.runs)});
+    table.add({each.name, each.shapes, median_cell(each.latency), count_cell(each.latency.runs)});
+  table.drop_if_empty("shapes");
   return table;
 }
 
@@ -89,6 +93,9 @@ void add_latency(View& view, const RunResult& result) {
                                         format_number(result.runs_per_s), result.instances.empty() ? "" : " in all"),
                                  true);
   if (!result.steering.empty()) headline.more.push_back("for these values only: " + result.steering);
+  if (result.items_per_run != 1 && result.items_per_s) {
+    view.figure("items", rate_cell(*result.items_per_s).text, format(", at {:.4g} a run", result.items_per_run));
+  }
   const bool is_asynchronous = latency.median_launch_ms < latency.median_ms && !result.generation;
   view.figure("mean", format_ms(latency.mean_ms),
               format("{}, {} of CPU time{}", latency.stddev_ms ? ", deviation " + format_ms(*latency.stddev_ms) : "",
@@ -153,7 +160,7 @@ void add_resources(View& view, const RunResult& result) {
                               bytes(cache->bytes)));
   }
   const Memory& memory = result.memory;
-  view.figure("memory", bytes(memory.peak_bytes),
+  view.figure("memory", peak_cell(memory).text,
               format(" peak, {} steady; {} net of the runtime{}", bytes(memory.steady_bytes), bytes(memory.model_bytes),
                      memory.device_bytes ? format("; {} on the GPU", bytes(*memory.device_bytes)) : ""));
 }
@@ -198,6 +205,8 @@ void describe(View& view, const RunResult& result) {
   add_resources(view, result);
   view.gap();
   add_scope(view, result);
+  add_budgets(view, std::array{SubjectBudgets{.checks = result.budgets}});
+  add_budget_verdict(view, verdict_of(result.budgets));
   if (result.check) add_check_tables(view, *result.check);
 }
 
@@ -205,6 +214,7 @@ void describe(View& view, const RunResult& result) {
 std::string finding(const RunResult& result) {
   std::vector<std::string> parts;
   if (!result.passed()) parts.push_back(finding(*result.check));
+  if (const auto verdict = verdict_of(result.budgets)) parts.push_back(format("budget {}", to_string(*verdict)));
   if (!result.steering.empty()) parts.emplace_back("for generated values that decide the work");
   if (const auto& traffic = result.traffic) {
     parts.push_back(format("{} {}, waiting included", traffic->held ? "at" : "overloaded at",

@@ -74,6 +74,22 @@ std::string describe_score(const Score& score) {
   return format("{} of {} ({:.1f}%)", score.correct, score.total, percent);
 }
 
+std::vector<std::string> describe_tags(const Named<std::string>& tags) {
+  std::vector<std::string> words;
+  for (const auto& [key, value] : tags) words.push_back(format("{}={}", key, value));
+  return words;
+}
+
+std::string format_in(Unit unit, double value) {
+  switch (unit) {
+    case Unit::ms: return format_ms(value);
+    case Unit::bytes: return bytes_cell(value).text;
+    case Unit::per_s: return rate_cell(value).text;
+    case Unit::joules: return format_number(value) + " J";
+    default: return format_number(value);
+  }
+}
+
 std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
 
 const std::string& cpu_name(const Host& host) { return host.cpu_model.empty() ? host.architecture : host.cpu_model; }
@@ -105,6 +121,13 @@ Cell time_cell(std::optional<double> ms) { return ms ? Cell(format_ms(*ms), *ms)
 
 Cell bytes_cell(std::optional<double> bytes) {
   return bytes ? Cell((*bytes < 0 ? "-" : "") + format_bytes(std::abs(*bytes)), *bytes) : Cell();
+}
+
+Cell peak_cell(const Memory& memory) {
+  Cell cell = bytes_cell(memory.peak_bytes);
+  const auto needed = static_cast<double>(memory.needed_peak_bytes.value_or(memory.peak_bytes));
+  if (cell.order > needed * 1.03) cell.text += format(" ({} needed)", format_bytes(needed));
+  return cell;
 }
 
 Cell rate_cell(double per_s) { return {format_number(per_s) + "/s", per_s}; }

@@ -23,6 +23,9 @@ std::string describe_bound(const LatencyBound& bound);
 std::string describe_time(std::string_view started);
 /// "596 of 600 (99.3%)"
 std::string describe_score(const Score& score);
+/// "commit=1a2b3c" for each.
+std::vector<std::string> describe_tags(const Named<std::string>& tags);
+std::string format_in(Unit unit, double value);
 std::string first_line(const std::string& text);
 const std::string& cpu_name(const Host& host);
 
@@ -34,6 +37,8 @@ std::vector<std::string> describe_tensors(std::span<const TensorRecord> tensors)
 Cell count_cell(std::uint64_t count);
 Cell time_cell(std::optional<double> ms);
 Cell bytes_cell(std::optional<double> bytes);
+/// It also has the peak that was needed, if a budget had that measured and it is clearly less.
+Cell peak_cell(const Memory& memory);
 Cell rate_cell(double per_s);
 Cell share_cell(double fraction);
 Cell number_cell(std::optional<double> value, int digits = 3);

@@ -1,0 +1,300 @@
+#include <algorithm>
+#include <cmath>
+
+#include "core/errors.hpp"
+#include "result/budgets.hpp"
+#include "stats/paired.hpp"
+#include "study/compare/conclusion.hpp"
+#include "study/tune.hpp"
+#include "study/tune/batches.hpp"
+#include "study/tune/stages.hpp"
+
+namespace inferometer {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// One process is timed this long, which is enough to tell where a ladder levels off.
+constexpr Nanoseconds rung_time = 150ms;
+/// A ladder is climbed if one of its rungs comes within this factor of the best of that batch.
+constexpr double worth_climbing = 1.25;
+/// A larger batch counts as a gain if it does this much more than the smaller ones.
+constexpr double least_gain = 1.03;
+/// After a run this long, one larger batch without a gain ends a climb. A quicker model gets a second chance.
+constexpr double costly_run_ms = 100;
+constexpr double near_the_leader = 1.12;
+constexpr std::size_t most_rivals = 3;
+constexpr std::size_t rival_sets = 3;
+constexpr std::size_t confirming_sets = 5;
+constexpr Nanoseconds side_by_side_set_time = 200ms;
+
+struct Rung {
+  SubjectSettings candidate;
+  std::size_t ladder = 0;
+  std::size_t step = 0;
+  std::optional<CompareEntry> entry;  ///< From its last measurement.
+  std::vector<BudgetCheck> budgets;
+  bool is_ruled_out = false;
+
+  bool has_run() const { return entry && !entry->error; }
+  /// Its items in a second; 0 if it cannot win.
+  double rate() const { return has_run() && !is_ruled_out ? entry->items_per_s.value_or(0) : 0; }
+};
+
+using Ladder = std::vector<Rung>;
+
+CompareEntry entry_of(const RunResult& run) {
+  return {.subject = run.subject,
+          .inputs = run.inputs,
+          .latency = run.latency,
+          .memory = run.memory,
+          .load = run.load,
+          .items_per_run = run.items_per_run,
+          .items_per_s = run.items_per_s,
+          .generation = run.generation};
+}
+
+/// Whether a screening shows this already, with no need for the runs that a percentile takes.
+bool is_surely_over(const Budget& budget, const CompareEntry& entry) {
+  if (budget.is_of_memory()) return static_cast<double>(entry.memory.steady_bytes) > budget.limit;
+  const bool is_of_runs = budget.figure == Budget::Figure::percentile || budget.figure == Budget::Figure::mean;
+  return is_of_runs && entry.latency.min_ms > budget.limit;
+}
+
+class ThroughputSearch {
+ public:
+  ThroughputSearch(const Job& job, const StudyContext& context)
+      : job_(job),
+        context_(context),
+        budgets_(budgets_of_search(job)),
+        screening_left_(job.timing.time.value_or(usual_tune_time) / 2) {
+    ThroughputSpace space = throughput_space(job, context.testbed);
+    has_given_sizes_ = space.has_given_sizes;
+    for (BatchLadder& candidates : space.ladders) {
+      Ladder& ladder = ladders_.emplace_back();
+      for (SubjectSettings& each : candidates) ladder.push_back({std::move(each), ladders_.size() - 1, ladder.size()});
+    }
+    default_ =
+        &*std::ranges::find(ladders_[0], job.subjects[0].label, [](const Rung& each) { return each.candidate.label; });
+  }
+
+  Tuning run() {
+    screen(*default_);
+    if (const auto& error = default_->entry->error) throw Error(error->kind, error->message);
+    for (Ladder& ladder : ladders_) screen(ladder[0]);
+    while (true) {
+      explore();
+      Rung* winner = choose();
+      if (winner != nullptr && !meets_budgets(*winner)) continue;
+      CompareResult result = confirm(winner != nullptr ? *winner : *default_);
+      if (winner == nullptr || winner->entry->is_sound()) return conclude(std::move(result), winner);
+      rule_out_like(*winner);
+    }
+  }
+
+ private:
+  void screen(Rung& rung) {
+    if (rung.entry) return;
+    if (screening_left_ <= 0ns && &rung != default_) {
+      untried_.insert(&rung);
+      return;
+    }
+    Job job = job_;
+    job.budgets.clear();
+    job.timing.processes = 1;
+    job.timing.time = rung_time;
+    try {
+      rung.entry = entry_of(run_candidate(rung.candidate, std::move(job), rung.candidate.label, context_));
+      rung.is_ruled_out |=
+          !rung.entry->subject.runtime.lacks_instructions.empty() ||
+          std::ranges::any_of(budgets_, [&](const Budget& each) { return is_surely_over(each, *rung.entry); });
+      screening_left_ -= std::max(rung_time, Nanoseconds(std::llround(rung.entry->latency.mean_ms * 1e6)));
+    } catch (const Error& error) {
+      rung.entry = {.subject = {.label = rung.candidate.label}, .error = Failure{error.kind(), error.what()}};
+    }
+    rung.entry->stage = "screened";
+  }
+
+  /// Those that can win, the best first.
+  std::vector<Rung*> ranking() {
+    std::vector<Rung*> order;
+    for (Ladder& ladder : ladders_) {
+      for (Rung& rung : ladder) {
+        if (rung.rate() > 0) order.push_back(&rung);
+      }
+    }
+    std::ranges::stable_sort(order, std::greater{}, &Rung::rate);
+    return order;
+  }
+
+  /// Goes up until a batch fails, breaks a budget or, unless `to_the_top`, gains no more.
+  void climb(Ladder& ladder, bool to_the_top) {
+    double best = 0;
+    int idle_steps = 0;
+    for (Rung& rung : ladder) {
+      screen(rung);
+      if (rung.rate() == 0) return;
+      idle_steps = rung.rate() > best * least_gain ? 0 : idle_steps + 1;
+      best = std::max(best, rung.rate());
+      if (!to_the_top && idle_steps >= (rung.entry->latency.mean_ms > costly_run_ms ? 1 : 2)) return;
+    }
+  }
+
+  /// Climbs the ladders that are near the best at the smallest batch, and then those that are so at the best batch.
+  void explore() {
+    climb_near_best_at(0);
+    if (const std::vector<Rung*> order = ranking(); !order.empty()) climb_near_best_at(order[0]->step);
+  }
+
+  void climb_near_best_at(std::size_t step) {
+    std::vector<Ladder*> order;
+    for (Ladder& ladder : ladders_) {
+      if (step >= ladder.size() || ladder[0].rate() == 0) continue;
+      screen(ladder[step]);
+      order.push_back(&ladder);
+    }
+    std::ranges::stable_sort(order, std::greater{}, [&](const Ladder* each) { return (*each)[step].rate(); });
+    const double least = order.empty() ? 0 : (*order[0])[step].rate() / worth_climbing;
+    for (Ladder* ladder : order) {
+      // Each size that the user names is tried at least once.
+      if ((*ladder)[step].rate() >= least) climb(*ladder, has_given_sizes_ && step == 0 && ladder == order[0]);
+    }
+  }
+
+  CompareResult side_by_side(Job job, const std::string& stage, std::size_t sets) const {
+    job.timing.processes = sets;
+    job.timing.time = side_by_side_set_time * static_cast<std::int64_t>(sets);
+    job.timing.warmup = 1;  // the turns of a comparison have untimed runs of their own
+    return compare_candidates(job, stage, context_);
+  }
+
+  /// The leaders meet side by side. Between near equals, the one with the shortest runs wins.
+  Rung* choose() {
+    std::vector<Rung*> rivals = ranking();
+    if (rivals.empty()) return nullptr;
+    const double least = rivals[0]->rate() / near_the_leader;
+    std::erase_if(rivals, [&](const Rung* each) { return each->rate() < least; });
+    rivals.resize(std::min(rivals.size(), most_rivals));
+    if (rivals.size() > 1) {
+      Job job = job_;
+      job.criteria = {.ignores_all = true};  // only the winner's outputs matter
+      job.subjects.clear();
+      for (const Rung* each : rivals) job.subjects.push_back(each->candidate);
+      CompareResult result = side_by_side(std::move(job), "final", rival_sets);
+      for (std::size_t i = 0; i < rivals.size(); ++i) rivals[i]->entry.emplace(result.entries[i]).agreement = {};
+    }
+    const double best = std::ranges::max(rivals, {}, &Rung::rate)->rate();
+    std::erase_if(rivals, [&](const Rung* each) { return each->rate() * (1 + job_.margin) < best; });
+    return std::ranges::min(rivals, {}, [](const Rung* each) { return each->entry->latency.median_ms; });
+  }
+
+  /// A larger batch on the same ladder would not meet them either.
+  bool meets_budgets(Rung& rung) {
+    if (rung.budgets.empty()) rung.budgets = check_budgets(rung.candidate, job_, context_);
+    if (verdict_of(rung.budgets) <= BudgetVerdict::met) return true;
+    for (Rung& each : std::span(ladders_[rung.ladder]).subspan(rung.step)) each.is_ruled_out = true;
+    return false;
+  }
+
+  /// Wrong outputs come from the model, the runtime or its options, so other counts and sizes would give them too.
+  void rule_out_like(Rung& unsound) {
+    const auto kind_of = [](const Rung& each) {
+      const Subject& subject = each.candidate.subject;
+      return std::tie(subject.model, subject.entry, subject.runtime, subject.library, subject.device, subject.precision,
+                      subject.options);
+    };
+    unsound.is_ruled_out = true;
+    for (Ladder& ladder : ladders_) {
+      for (Rung& each : ladder)
+        each.is_ruled_out |= kind_of(each) == kind_of(unsound) && kind_of(each) != kind_of(*default_);
+    }
+  }
+
+  /// Measures both afresh, since the best of many looks better than it is. The outputs are checked against those of the
+  /// default at the winner's batch.
+  CompareResult confirm(Rung& winner) {
+    Job job = job_;
+    job.subjects = {default_->candidate};
+    SubjectSettings reference = default_->candidate;
+    reference.dims = winner.candidate.dims;
+    if (winner.ladder != 0 && !reference.has_sizes_of(default_->candidate)) job.subjects.push_back(reference);
+    if (&winner != default_) job.subjects.push_back(winner.candidate);
+    CompareResult result = side_by_side(std::move(job), "confirmed", confirming_sets);
+    default_->entry = result.entries.front();
+    winner.entry = result.entries.back();
+    return result;
+  }
+
+  /// Gives the winner its time for an item, over the default's.
+  void set_ratio(CompareEntry& winner, double confidence) const {
+    const CompareEntry& usual = *default_->entry;
+    winner.ratio = *usual.items_per_s / *winner.items_per_s;
+    winner.ratio_interval = interval_of_ratio({*usual.items_per_s, usual.set_items_per_s},
+                                              {*winner.items_per_s, winner.set_items_per_s}, confidence);
+    winner.speed = speed_verdict(winner.ratio_interval, job_.margin);
+  }
+
+  std::string describe(const Rung* winner, const Rung& best) {
+    const std::string& start = default_->candidate.label;
+    const CompareEntry& entry = *best.entry;
+    const std::string rate = format("{} items a second, in runs of {}", format_number(*entry.items_per_s),
+                                    format_ms(entry.latency.median_ms));
+    if (&best != default_) {
+      return format("Use {}: on fresh measurements it does {}. That is {} times as many as {}, and the outputs {}.",
+                    entry.subject.label, rate, format_number(1 / *entry.ratio), start, describe_agreement(entry));
+    }
+    if (verdict_of(best.budgets) > BudgetVerdict::met) return "No candidate is shown to meet the budget.";
+    if (winner == nullptr || winner == default_ || winner->entry->speed != Speed::inconclusive)
+      return format("Keep {} as it is: it does {}, and none that was tried clearly does more.", start, rate);
+    return format("Keep {} for now: it does {}. {} did {}, which is not clearly more on this machine.", start, rate,
+                  winner->candidate.label, format_number(*winner->entry->items_per_s));
+  }
+
+  Tuning conclude(CompareResult result, Rung* winner) {
+    const bool has_challenger = winner != nullptr && winner != default_;
+    result.entries.clear();
+    for (Ladder& ladder : ladders_) {
+      for (Rung& rung : ladder) {
+        if (!rung.entry || &rung == default_) continue;
+        withdraw_ratio(*rung.entry);
+        rung.entry->baseline = 0;
+        if (&rung != winner && rung.entry->stage == "confirmed") rung.entry->stage = "final";
+      }
+    }
+    if (has_challenger) set_ratio(*winner->entry, result.confidence);
+    const bool wins = has_challenger && (winner->entry->speed == Speed::faster || !meets_budgets(*default_));
+    if (!has_challenger) meets_budgets(*default_);
+    const Rung& best = wins ? *winner : *default_;
+
+    const auto add = [&](const Rung& rung) {
+      if (&rung == &best) result.best = result.entries.size();
+      result.entries.emplace_back(*rung.entry).budgets = rung.budgets;
+    };
+    add(*default_);
+    for (const Ladder& ladder : ladders_) {
+      for (const Rung& rung : ladder) {
+        if (rung.entry && &rung != default_) add(rung);
+      }
+    }
+    result.statistic = "time for an item";
+    result.conclusion = describe(winner, best) + conclude_budgets(best.budgets, wins ? "It" : best.candidate.label);
+    std::erase_if(result.notices, [](const Notice& each) { return each.code == "unlike_threads"; });
+    if (!untried_.empty()) result.notices.push_back(cut_short_notice(untried_.size()));
+    return {std::move(result), best.candidate};
+  }
+
+  const Job& job_;
+  const StudyContext& context_;
+  std::vector<Budget> budgets_;
+  Nanoseconds screening_left_;
+  std::vector<Ladder> ladders_;
+  bool has_given_sizes_ = false;
+  Rung* default_ = nullptr;  ///< The job's first subject, as it was given.
+  std::set<const Rung*> untried_;
+};
+
+}  // namespace
+
+Tuning tune_throughput(const Job& job, const StudyContext& context) { return ThroughputSearch(job, context).run(); }
+
+}  // namespace inferometer
