@@ -15,10 +15,13 @@ namespace inferometer {
 std::string format_arguments(fmt::string_view pattern, fmt::format_args arguments);
 
 /// fmt::format, with fmt's implementation compiled once. Pass paths as `path.string()`.
-template <class... Args>
-std::string format(fmt::format_string<Args...> pattern, Args&&... args) {
-  return format_arguments(pattern.str, fmt::make_format_args(args...));
-}
+/// It is an object, since a call of a function with a standard type would find std::format from g++ 13 on.
+inline constexpr struct Formatting {
+  template <class... Args>
+  std::string operator()(fmt::format_string<Args...> pattern, Args&&... args) const {
+    return format_arguments(pattern.str, fmt::make_format_args(args...));
+  }
+} format;
 
 std::string join(std::span<const std::string> parts, std::string_view separator = ", ");
 std::string join(std::span<const std::int64_t> numbers, std::string_view separator = ", ");
