@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -91,7 +92,7 @@ void OutputFile::commit() {
 
   // Only a rename replaces a file at once, so the whole file has a temporary name between two calls.
   const SignalsHeld held;
-  const fs::path temporary = target_.parent_path() / format(".inferometer-{}", gettid());
+  const fs::path temporary = target_.parent_path() / format(".inferometer-{}", syscall(SYS_gettid));
   const auto keep_private = [&](const Descriptor& file) {
     if (struct stat old{}; stat(target_.c_str(), &old) == 0) fchmod(file.get(), old.st_mode & 0777);
   };
