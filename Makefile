@@ -4,7 +4,7 @@ VENV := .venv
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo build test test-slow generate lint format clean
+.PHONY: demo build test test-slow dist generate lint format clean
 
 demo: build
 	$(VENV)/bin/inferometer run examples/models/convnet.onnx
@@ -24,6 +24,11 @@ test: build $(VENV)/.test $(VENV)/.lint
 test-slow: build $(VENV)/.test
 	$(VENV)/bin/python -m pytest -n 2 --dist loadfile -m slow
 
+ARCHITECTURES ?= x86_64 aarch64
+
+dist: $(VENV)/.dist
+	$(VENV)/bin/python tools/dist.py $(ARCHITECTURES)
+
 generate: TARGETS := describe
 generate: build $(VENV)/.lint
 	$(VENV)/bin/python tools/generate.py build/bin/describe
@@ -42,7 +47,7 @@ format: $(VENV)/.lint
 	ruff format
 
 clean:
-	rm -rf build $(VENV)
+	rm -rf build dist $(VENV)
 
 $(VENV)/pyvenv.cfg:
 	$(PYTHON) -m venv $(VENV)

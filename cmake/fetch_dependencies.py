@@ -4,8 +4,11 @@ A second argument names the platform to link for, if it is not this one, such as
 """
 
 import asyncio
+import json
 import os
+import shutil
 import sys
+from pathlib import Path
 
 from rattler import RepoDataRecord, Subdir, VirtualPackage, install, solve
 
@@ -39,6 +42,8 @@ X86_LIBRARIES = {
     "libvorbis": "==1.3.7",
     "mpg123": "==1.33.7",
 }
+# The tests' framework, a vendor's declarations, and the headers of libexpat, which has the licence.
+NOT_SHIPPED = {"doctest", "onnxruntime-cpp", "expat"}
 
 
 async def choose(packages: dict[str, str], platform: Subdir) -> list[RepoDataRecord]:
@@ -48,11 +53,21 @@ async def choose(packages: dict[str, str], platform: Subdir) -> list[RepoDataRec
     return [record for record in records if record.name.normalized in packages]
 
 
+def copy_licences(prefix: Path) -> None:
+    """Binaries must travel with their licences, which a conda package keeps apart from the files that it installs."""
+    for path in prefix.glob("conda-meta/*.json"):
+        record = json.loads(path.read_text())
+        if record["name"] not in NOT_SHIPPED:
+            licences = Path(record["extracted_package_dir"], "info/licenses")
+            shutil.copytree(licences, prefix / "licenses" / record["name"], dirs_exist_ok=True)
+
+
 async def fetch(prefix: str, target: str = "") -> None:
     here = Subdir.current()
     records = await choose(HEADERS, here) + await choose(LIBRARIES, Subdir(target) if target else here)
     records += await choose(X86_LIBRARIES, Subdir("linux-64"))
     await install(records, prefix, show_progress=False)
+    copy_licences(Path(prefix))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,9 @@
 # A wheel unpacks to the same layout as `cmake --install`: bin/, lib/, include/ and share/ under one prefix.
 include(CMakePackageConfigHelpers)
+# The program is among the wheel's data, not its scripts, so that auditwheel finds the library from it.
 if(SKBUILD)
-  set(bin ${SKBUILD_SCRIPTS_DIR})
   set(prefix ${SKBUILD_DATA_DIR})
 else()
-  set(bin bin)
   set(prefix .)
   install(DIRECTORY python/inferometer
           DESTINATION lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages
@@ -13,7 +12,9 @@ endif()
 
 set_target_properties(inferometer_program PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
 set_target_properties(inferometer PROPERTIES INSTALL_RPATH "$ORIGIN/inferometer")
-install(TARGETS inferometer_program DESTINATION ${bin})
+# A linker with a sysroot looks for the library's own dependencies only inside that sysroot.
+target_link_options(inferometer_program PRIVATE LINKER:-rpath-link,${dependencies}/lib)
+install(TARGETS inferometer_program DESTINATION ${prefix}/bin)
 install(TARGETS inferometer DESTINATION ${prefix}/lib)
 install(DIRECTORY include/inferometer DESTINATION ${prefix}/include)
 
@@ -27,6 +28,8 @@ foreach(soname ${bundled})
   file(REAL_PATH ${dependencies}/lib/${soname} file)
   install(PROGRAMS ${file} DESTINATION ${prefix}/lib/inferometer RENAME ${soname})
 endforeach()
+# A prefix given as INFEROMETER_DEPENDENCIES need not have these.
+install(DIRECTORY ${dependencies}/licenses DESTINATION ${prefix}/share/inferometer OPTIONAL)
 
 # The program prints these itself, so a cross-build has them only if it can run the program.
 function(install_page topic folder name)
