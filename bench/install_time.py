@@ -1,4 +1,4 @@
-"""The CPU time of `pip install` from a git address, for this checkout's last commit over that of the first release."""
+"""How long it takes to install, from the wheel that `make dist` built or from the source."""
 
 import argparse
 import os
@@ -12,6 +12,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 FIRST_RELEASE = "c637d01"
 MOST_RATIO = 0.4
+MOST_WHEEL_S = 60
 
 
 def children_cpu_s() -> float:
@@ -19,7 +20,7 @@ def children_cpu_s() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def install(commit: str) -> float:
+def install_from_git(commit: str) -> float:
     """Installs into a new environment with no cache of wheels or objects, and returns the CPU seconds."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("CMAKE_", "CCACHE_"))}
     with tempfile.TemporaryDirectory() as folder:
@@ -34,12 +35,42 @@ def install(commit: str) -> float:
     return cpu_s
 
 
+def source_meets_target(commit: str) -> bool:
+    ratio = install_from_git(commit) / install_from_git(FIRST_RELEASE)
+    print(f"ratio {ratio:.2f}; the target is at most {MOST_RATIO}")
+    return ratio <= MOST_RATIO
+
+
+def wheel_meets_target(wheel: Path) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        steps: dict[str, list[str | Path]] = {
+            "make the environment": [sys.executable, "-m", "venv", folder],
+            "download and install": ["pip", "install", "--quiet", "--no-cache-dir", wheel.absolute()],
+            "time the example": ["inferometer", "run", ROOT / "examples/models/convnet.onnx"],
+        }
+        # Only the new environment is on the PATH, so there is no compiler. No runtime is installed in its home.
+        environment = {name: value for name, value in os.environ.items() if name not in ("CC", "CXX")}
+        environment |= {"PATH": f"{folder}/bin", "INFEROMETER_HOME": f"{folder}/home"}
+        start = time.monotonic()
+        for name, command in steps.items():
+            step_start = time.monotonic()
+            subprocess.run(command, check=True, env=environment, stdout=subprocess.DEVNULL)
+            print(f"{name}: {time.monotonic() - step_start:.1f} s", flush=True)
+        total_s = time.monotonic() - start
+    print(f"{total_s:.1f} s in all; the target is under {MOST_WHEEL_S} s")
+    return total_s < MOST_WHEEL_S
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("commit", nargs="?", default="HEAD")
-    ratio = install(parser.parse_args().commit) / install(FIRST_RELEASE)
-    print(f"ratio {ratio:.2f}; the target is at most {MOST_RATIO}")
-    return 0 if ratio <= MOST_RATIO else 1
+    ways = parser.add_subparsers(dest="way", required=True)
+    wheel = ways.add_parser("wheel", help="the time from no environment and no compiler to the example's result")
+    wheel.add_argument("file", type=Path)
+    source = ways.add_parser("source", help="the CPU time of `pip install git+...`, over that of the first release")
+    source.add_argument("commit", nargs="?", default="HEAD")
+    options = parser.parse_args()
+    met = wheel_meets_target(options.file) if options.way == "wheel" else source_meets_target(options.commit)
+    return 0 if met else 1
 
 
 if __name__ == "__main__":
