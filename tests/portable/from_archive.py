@@ -1,7 +1,9 @@
 """The x86-64 archive with no Python, on this system's libraries and on the oldest allowed. .ci/package runs this."""
 
+import os
 import re
 import subprocess
+import sys
 
 import pytest
 
@@ -64,3 +66,12 @@ def test_decoders(program, name):
 
 def test_installing_a_runtime_says_that_it_needs_python(program):
     assert "needs Python" in program.result("runtimes", "install", "litert", code=2)["error"]["message"]
+
+
+def test_it_installs_a_runtime_where_there_is_a_python(tmp_path):
+    program = artefacts.Program(artefacts.unpack_archive("x86_64", tmp_path), tmp_path, INFEROMETER_HOME=tmp_path)
+    # This interpreter lacks our package, so the installer is the archive's own.
+    python = {"INFEROMETER_PYTHON": f"{sys.base_prefix}/bin/python3", "INFEROMETER_HOME": tmp_path}
+    with_pip = {"PATH": f"{sys.prefix}/bin:{os.environ['PATH']}"}
+    subprocess.run([program.path, "runtimes", "install", "litert"], check=True, env=os.environ | python | with_pip)
+    program.assert_computes_the_network(tflite_models.tiny().save(tmp_path / "tiny.tflite"))
