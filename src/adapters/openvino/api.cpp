@@ -1,6 +1,8 @@
 #include "adapters/openvino/api.hpp"
 
+#include <array>
 #include <map>
+#include <tuple>
 
 #include "core/errors.hpp"
 
@@ -11,6 +13,14 @@ namespace {
 constexpr Status invalid_argument = -14;
 
 }  // namespace
+
+Api::Api(const fs::path& path) : library(path) {
+  // Earlier releases have the same functions but number the element types differently, so f32 would be read as f64.
+  const std::string found = version();
+  if (found < "2025.1") {
+    fail(ErrorKind::unavailable, "cannot drive {}: expected OpenVINO 2025.1 or later; found {}", path.string(), found);
+  }
+}
 
 std::string Api::reason(Status status) const {
   const Owned<const char> message(status == invalid_argument ? nullptr : last_error(), free_text);
@@ -65,6 +75,25 @@ void Api::read_shape(const Buffer& buffer, Shape& shape) const {
   check(status, "tell a tensor's shape");
   shape.assign(found.sizes, found.sizes + found.rank);
   shape_free(&found);
+}
+
+Owned<CompiledModel> Api::compile(const Core& core, const Graph& graph, const char* device,
+                                  std::span<const Property> properties) const {
+  constexpr std::string_view action = "compile the model";
+  if (compile_with_list != nullptr)
+    return make(action, compiled_free, compile_with_list, &core, &graph, device, properties.size(), properties.data());
+
+  std::array<const void*, 48> words{};  // those beyond the count are not read
+  std::size_t count = 0;
+  for (const Property& property : properties) {
+    words.at(count++) = property.key;
+    words.at(count++) = property.value;
+  }
+  const auto create = [&](CompiledModel** compiled) {
+    return std::apply([&](auto... each) { return compile_with_words(&core, &graph, device, count, compiled, each...); },
+                      words);
+  };
+  return make(action, compiled_free, create);
 }
 
 bool Api::try_reset(InferRequest& request) const {

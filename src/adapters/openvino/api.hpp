@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -74,7 +75,7 @@ template <class Object>
 using Owned = std::unique_ptr<Object, void (*)(Object*)>;
 
 struct Api {
-  explicit Api(const fs::path& path) : library(path) {}
+  explicit Api(const fs::path& path);
 
   /// Throws `runtime`, with OpenVINO's reason, unless the status is success.
   void check(Status status, std::string_view action) const {
@@ -109,6 +110,8 @@ struct Api {
   /// Reuses the storage of `shape`.
   void read_shape(const Buffer& buffer, Shape& shape) const;
 
+  Owned<CompiledModel> compile(const Core& core, const Graph& graph, const char* device,
+                               std::span<const Property> properties) const;
   /// Resets the state of the request. False if this build cannot.
   bool try_reset(InferRequest& request) const;
 
@@ -141,8 +144,12 @@ struct Api {
   void (*port_free)(Port*) = library.symbol("ov_output_const_port_free");
   void (*partial_shape_free)(PartialShape*) = library.symbol("ov_partial_shape_free");
 
-  Status (*compile)(const Core*, const Graph*, const char* device, std::size_t count, const Property*,
-                    CompiledModel**) = library.symbol("ov_core_compile_model_props");
+  /// Releases before 2026.4 have only the second, which takes each key and value as an argument.
+  Status (*compile_with_list)(const Core*, const Graph*, const char* device, std::size_t count, const Property*,
+                              CompiledModel**) = library.optional_symbol("ov_core_compile_model_props");
+  Status (*compile_with_words)(const Core*, const Graph*, const char* device, std::size_t count, CompiledModel**,
+                               ...) = compile_with_list == nullptr ? library.symbol("ov_core_compile_model")
+                                                                   : SharedLibrary::Symbol{};
   Status (*compiled_property)(const CompiledModel*, const char* key,
                               char**) = library.symbol("ov_compiled_model_get_property");
   Status (*compiled_output)(const CompiledModel*, std::size_t,

@@ -112,8 +112,7 @@ Owned<CompiledModel> Compiler::compile(const Graph& graph) const {
   std::vector<Property> properties;
   properties.reserve(settings_.size());
   for (const auto& [key, value] : settings_) properties.push_back({key.c_str(), value.c_str()});
-  auto compiled = api_.make("compile the model", api_.compiled_free, api_.compile, &core_, &graph, device_.c_str(),
-                            properties.size(), properties.data());
+  auto compiled = api_.compile(core_, graph, device_.c_str(), properties);
   check_device(*compiled);
   check_outcome(read_back(*compiled));
   return compiled;
