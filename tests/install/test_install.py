@@ -64,8 +64,8 @@ class Site:
         self.home = folder / "a home"
         self.library = self.home / "toy/toy/lib/libtoy.so.1"
 
-    def start(self, *table, python=(sys.executable,), **env):
-        names = [runtime.name for runtime in table]
+    def start(self, *table, names=(), python=(sys.executable,), **env):
+        names = names or [runtime.name for runtime in table]
         return subprocess.Popen(
             [*python, "-c", WITH_TABLE, pickle.dumps(table).hex(), "--into", self.home, *names],
             env={**os.environ, **pip_settings(self.links), "PYTHONPATH": str(ROOT / "python"), **env},
@@ -234,7 +234,7 @@ def test_a_download_that_cannot_fit_on_the_disk_is_not_started(site):
 
 def test_the_table_and_the_manual_name_every_runtime():
     assert sorted(runtime.name for runtime in RUNTIMES) == sorted([*file_runtimes(), "onnxruntime-gpu"])
-    manual = (ROOT / "docs/installing-runtimes.md").read_text()
+    manual = (ROOT / "docs/installing-runtimes.md").read_text().partition("## Other releases")[0]
     for runtime in RUNTIMES:
         (row,) = (line for line in manual.splitlines() if line.startswith(f"| `{runtime.name}` |"))
         for wheel in (wheel for package in runtime.packages for wheel in package.wheels):

@@ -6,15 +6,17 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from inferometer.install.installer import install, scratch_folder
+from inferometer.install.folders import scratch_folder
+from inferometer.install.installer import install
 from inferometer.install.packages import RUNTIMES
 from inferometer.install.plugins import PluginBuild
 from inferometer.install.records import InstallError, Runtime
+from inferometer.install.releases import install_release
 
 
 def main(arguments: Sequence[str] | None = None, runtimes: Sequence[Runtime] = RUNTIMES) -> int:
     parser = argparse.ArgumentParser("python -m inferometer.install", description="Installs inference runtimes.")
-    parser.add_argument("names", nargs="+", metavar="NAME")
+    parser.add_argument("names", nargs="+", metavar="NAME[==VERSION]")
     parser.add_argument("--prefix", type=Path, default=Path(sys.prefix), help="where inferometer is installed")
     action = parser.add_mutually_exclusive_group(required=True)
     action.add_argument("--into", type=Path, metavar="FOLDER", help="install each runtime in a folder under this one")
@@ -26,8 +28,11 @@ def main(arguments: Sequence[str] | None = None, runtimes: Sequence[Runtime] = R
     failures = []
     for name in dict.fromkeys(options.names):
         try:
-            runtime = _find(name, runtimes)
-            if options.into:
+            runtime_name, has_version, version = name.partition("==")
+            runtime = _find(runtime_name, runtimes)
+            if options.into and has_version:
+                install_release(runtime, version, options.into.absolute(), options.prefix)
+            elif options.into:
                 install(runtime, options.into.absolute(), options.prefix)
             else:
                 _compile_plugin(runtime, options.plugin_for.absolute(), options.prefix)

@@ -1,6 +1,11 @@
 """ONNX Runtime's build for CUDA, and NVIDIA's libraries. These are of CUDA 13.0, which the oldest drivers can run."""
 
-from inferometer.install.records import Package, Wheel
+import mmap
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from inferometer.install.records import InstallError, Package, UnpinnedPackage, Wheel
 
 ONNXRUNTIME_GPU = Package(
     wheels=(
@@ -115,3 +120,30 @@ CUDNN = Package(
 )
 
 NVIDIA_LIBRARIES = (CUDA_RUNTIME, CUBLAS, CURAND, CUFFT, NVRTC, CUDNN)
+
+# Older releases of ONNX Runtime are built for CUDA 12. These are of 12.8.
+CUDA_12_LIBRARIES = (
+    UnpinnedPackage("nvidia-cuda-runtime-cu12", "12.8.90", ("nvidia/cuda_runtime/lib/libcudart.so.12",)),
+    UnpinnedPackage("nvidia-cublas-cu12", "12.8.4.1", ("nvidia/cublas/lib/libcublas*.so.12",)),
+    UnpinnedPackage("nvidia-curand-cu12", "10.3.9.90", ("nvidia/curand/lib/libcurand.so.10",)),
+    UnpinnedPackage("nvidia-cufft-cu12", "11.3.3.83", ("nvidia/cufft/lib/libcufft.so.11",)),
+    UnpinnedPackage(
+        "nvidia-cuda-nvrtc-cu12",
+        "12.8.93",
+        ("nvidia/cuda_nvrtc/lib/libnvrtc.so.12", "nvidia/cuda_nvrtc/lib/libnvrtc-builtins.so.12.*"),
+    ),
+    UnpinnedPackage("nvidia-cudnn-cu12", "9.10.2.21", ("nvidia/cudnn/lib/libcudnn*.so.9",)),
+)
+
+
+def libraries_for(provider: Path) -> Sequence[Package | UnpinnedPackage]:
+    """NVIDIA's packages of the CUDA that this library links to."""
+    with provider.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        linked = re.search(rb"libcublas(?:Lt)?\.so\.(\d+)", content)
+        cuda = linked[1].decode() if linked else "of an unknown version"
+    if cuda not in ("12", "13"):
+        raise InstallError(
+            f"expected a build for CUDA 12 or 13; found one for CUDA {cuda}. "
+            "Put NVIDIA's libraries for it on LD_LIBRARY_PATH, and name its wheel with --library"
+        )
+    return CUDA_12_LIBRARIES if cuda == "12" else NVIDIA_LIBRARIES

@@ -2,7 +2,7 @@
 
 from inferometer.install.cuda_packages import CUDA_RUNTIME, NVIDIA_LIBRARIES, ONNXRUNTIME_GPU
 from inferometer.install.python_packages import MNN, NCNN, TFLITE
-from inferometer.install.records import Environment, Package, Plugin, Runtime, Wheel
+from inferometer.install.records import Environment, Oldest, Package, Plugin, Runtime, Wheel
 from inferometer.install.source_packages import LLAMA_CPP
 
 ONNXRUNTIME = Package(
@@ -222,20 +222,50 @@ PYTORCH = Environment(
     rattler=RATTLER,
 )
 
+FIRST_ONNXRUNTIME = Oldest("1.19", "earlier wheels have no libonnxruntime.so. Name a build of that with --library")
+
 RUNTIMES = (
-    Runtime("onnxruntime", (ONNXRUNTIME,)),
-    Runtime("onnxruntime-gpu", (ONNXRUNTIME_GPU, *NVIDIA_LIBRARIES)),
-    Runtime("litert", (LITERT,)),
-    Runtime("openvino", (OPENVINO,)),
-    Runtime("tvm-graph", (TVM_0_19,)),
-    Runtime("tvm-relax", (TVM, TVM_FFI, CUDA_RUNTIME)),
-    Runtime("mindspore-lite", (MINDSPORE_LITE,)),
-    Runtime("megengine", (MEGENGINE,)),
-    Runtime("onert", (ONERT,)),
-    Runtime("executorch", (EXECUTORCH,), Plugin("executorch/lib", ("executorch", "executorch_threadpool"))),
-    Runtime("llama-cpp", (), Plugin("lib", ("llama", "ggml", "ggml-base")), source=LLAMA_CPP),
-    Runtime("tflite", (TFLITE,)),
-    Runtime("ncnn", (NCNN,)),
+    Runtime("onnxruntime", (ONNXRUNTIME,), oldest=FIRST_ONNXRUNTIME),
+    Runtime(
+        "onnxruntime-gpu",
+        (ONNXRUNTIME_GPU, *NVIDIA_LIBRARIES),
+        oldest=FIRST_ONNXRUNTIME,
+        cuda_provider="onnxruntime/capi/libonnxruntime_providers_cuda.so",
+    ),
+    Runtime("litert", (LITERT,), oldest=Oldest("2.1.6", "earlier releases have another C API")),
+    Runtime("openvino", (OPENVINO,), oldest=Oldest("2025.1", "earlier releases number the element types differently")),
+    Runtime(
+        "tvm-graph", (TVM_0_19,), only_pinned="later TVMs have no graph executor. Name another build with --library"
+    ),
+    Runtime(
+        "tvm-relax",
+        (TVM, TVM_FFI, CUDA_RUNTIME),
+        only_pinned="each needs an apache-tvm-ffi that fits it. Install both, and name the library with --library",
+    ),
+    Runtime("mindspore-lite", (MINDSPORE_LITE,), only_pinned="the adapter knows the C++ ABI of no other"),
+    Runtime(
+        "megengine",
+        (MEGENGINE,),
+        only_pinned="the adapter knows the structs of only 1.12 and 1.13. Name a wheel of those with --library",
+    ),
+    Runtime(
+        "onert", (ONERT,), only_pinned="no other wheel is known to have its API. Name another build with --library"
+    ),
+    Runtime(
+        "executorch",
+        (EXECUTORCH,),
+        Plugin("executorch/lib", ("executorch", "executorch_threadpool")),
+        oldest=Oldest("1.5", "earlier wheels have no libexecutorch.so"),
+    ),
+    Runtime(
+        "llama-cpp",
+        (),
+        Plugin("lib", ("llama", "ggml", "ggml-base")),
+        source=LLAMA_CPP,
+        only_pinned="llama.cpp publishes no package. Build the one that you want, and name it with --library",
+    ),
+    Runtime("tflite", (TFLITE,), oldest=Oldest("2.1", "earlier wheels are made of other libraries")),
+    Runtime("ncnn", (NCNN,), oldest=Oldest("1.0.20231027", "earlier modules cannot load a model from memory")),
     Runtime("mnn", (MNN,)),
     Runtime("pytorch", (), environment=PYTORCH),
 )

@@ -177,6 +177,6 @@ MNN = Package(
             "c3e269d179e5c67d5cb387799005b98b18008e8e2e6f2e0fcac4c4752b4cdd3d",
         ),
     ),
-    files=("_mnncengine.*.so", "mnn.libs/*"),
+    files=("_mnncengine.*.so", "[Mm][Nn][Nn].libs/*"),
     is_imported=True,
 )

@@ -69,6 +69,25 @@ class Package:
 
 
 @dataclass(frozen=True)
+class UnpinnedPackage:
+    """A release whose wheel pip chooses, and whose hash is not known. The rest is as for a Package."""
+
+    project: str
+    version: str
+    files: tuple[str, ...]
+    files_if_present: tuple[str, ...] = ()
+    is_imported: bool = False
+
+
+@dataclass(frozen=True)
+class Oldest:
+    """The first release that the adapter can drive, and what is wrong with those before it."""
+
+    version: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class Plugin:
     """An adapter that is compiled against the vendor's headers, and kept beside the libraries that it links to."""
 
@@ -98,3 +117,8 @@ class Runtime:
     plugin: Plugin | None = None
     environment: Environment | None = None
     source: SourcePackage | None = None
+    oldest: Oldest | None = None
+    only_pinned: str = ""
+    """Why NAME==VERSION cannot be installed. If it can, VERSION is that of the first package or pin."""
+    cuda_provider: str = ""
+    """A file of the first package, which shows which of NVIDIA's libraries another release needs."""
