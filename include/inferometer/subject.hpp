@@ -16,7 +16,7 @@ inline constexpr int all_threads = 0;
 /// A model, and how to run it. A setting that the runtime cannot honour is an error.
 struct Subject {
   std::filesystem::path model;
-  std::string runtime;                                 ///< Empty: the default for the model's format.
+  std::string runtime;                                 ///< NAME or NAME==VERSION. Empty: the format's default.
   std::filesystem::path library;                       ///< Empty: the installed build of the runtime.
   std::string entry;                                   ///< A signature, method or function. Empty: the default.
   std::map<std::string, std::filesystem::path> parts;  ///< The model's other files, by role.

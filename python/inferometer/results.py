@@ -433,6 +433,12 @@ class RuntimeOption(Record):
     worth_tuning: bool
 
 
+class RuntimeRelease(Record):
+    package: str
+    version: str
+    folder: str
+
+
 class Runtime(Record):
     name: str
     installed: bool
@@ -446,6 +452,7 @@ class Runtime(Record):
     uses_cache: bool
     options: list[RuntimeOption]
     in_python: bool
+    releases: list[RuntimeRelease]
     cuda_library: str | None
 
 

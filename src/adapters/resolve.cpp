@@ -10,6 +10,7 @@
 #include "models/native_code.hpp"
 #include "models/python_source.hpp"
 #include "runtime/locate.hpp"
+#include "runtime/release.hpp"
 
 namespace inferometer {
 namespace {
@@ -146,15 +147,21 @@ void check_support(const Request& request, const RuntimeSpec& runtime) {
 
 }  // namespace
 
-const Runtime& find_runtime(std::string_view name) {
-  if (split_python_name(name)) return user_driver(std::string(name));
+const Runtime& find_runtime(std::string_view text) {
+  if (split_python_name(text)) return user_driver(std::string(text));
+  const std::string name = parse_release_name(text).name;
   std::vector<std::string> names;
   for (const Runtime* runtime : all_runtimes()) {
     if (runtime->spec().name == lower_case(name)) return *runtime;
     names.push_back(runtime->spec().name);
   }
+  const bool has_other_signs = name.find_first_of("=<>~") != std::string::npos;
   fail(ErrorKind::usage, "there is no runtime '{}'. The runtimes are: {}.{}", name, join(names),
-       did_you_mean(name, names));
+       has_other_signs ? " Name a release as NAME==VERSION." : did_you_mean(name, names));
+}
+
+std::string release_in(std::string_view text) {
+  return split_python_name(text) ? "" : parse_release_name(text).version;
 }
 
 std::vector<std::string> runtimes_for(std::string_view format) {
@@ -194,6 +201,7 @@ Resolved resolve(const Subject& given) {
   const Subject subject = with_python_name_as_entry(given);
   Request request{.model = read_model(subject),
                   .entry = subject.entry,
+                  .release = release_in(subject.runtime),
                   .device = parse_device(subject.device),
                   .threads = subject.threads == all_threads ? usable_cpu_count() : subject.threads,
                   .precision = subject.precision,
@@ -208,8 +216,9 @@ Resolved resolve(const Subject& given) {
   check_support(request, runtime.spec());
   add_runtime_parts(subject, runtime.spec(), request.model);
   request.options = complete_options(subject, runtime.spec());
-  request.library = require_library(
-      runtime.spec(), subject.library.empty() ? python_for_torch(request.model) : subject.library, request.device);
+  request.library =
+      require_library(runtime.spec(), request.release,
+                      subject.library.empty() ? python_for_torch(request.model) : subject.library, request.device);
   runtime.prepare_library(request.library);
 
   std::error_code error;

@@ -4,8 +4,11 @@
 
 namespace inferometer {
 
-/// A usage error, with the known names, if there is none of this name.
-const Runtime& find_runtime(std::string_view name);
+/// Takes what --runtime does. A usage error, with the known names, if there is none of this name.
+const Runtime& find_runtime(std::string_view text);
+
+/// The VERSION of a --runtime that is NAME==VERSION; empty for any other.
+std::string release_in(std::string_view text);
 
 /// The names of the runtimes that read a format, the default first.
 std::vector<std::string> runtimes_for(std::string_view format);

@@ -36,9 +36,9 @@ struct SubjectSettings {
   void options(auto& row) {
     constexpr OptionGroup own = OptionGroup::subject;
     constexpr OptionGroup data = OptionGroup::data;
-    row({own, "runtime", "NAME", "The runtime, or a driver as FILE.py:NAME; each format has a default"},
+    row({own, "runtime", "NAME", "The runtime, NAME==VERSION, or a driver as FILE.py:NAME; formats have defaults"},
         subject.runtime);
-    row({own, "library", "PATH", "Another build of the runtime's library, or another Python", FileRole::installed},
+    row({own, "library", "PATH", "Another build of the runtime: a library, a wheel or a Python", FileRole::installed},
         subject.library);
     row({own, "entry", "NAME", "The signature, method or function to run"}, subject.entry);
     row({own, "part", "ROLE=PATH", "Another file of the model, such as graph or weights", FileRole::model},

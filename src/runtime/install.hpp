@@ -11,7 +11,7 @@ namespace inferometer {
 /// says on stdout that `purpose` needs a newer one.
 std::vector<std::string> python_command(std::string_view package, std::string_view purpose);
 
-/// Fetches each runtime's pinned wheels into `runtimes_folder`, and compiles its plug-in if it has one. What is already
+/// Fetches each NAME or NAME==VERSION into `runtimes_folder`, and compiles its plug-in if it has one. What is already
 /// in place is left alone. Progress goes to stderr. All names are tried; then any failures are one `unavailable` error.
 void install_runtimes(std::span<const std::string> names, bool quiet);
 

@@ -7,6 +7,7 @@
 #include "core/shape.hpp"
 #include "runtime/graph_decoder.hpp"
 #include "runtime/refusals.hpp"
+#include "runtime/release.hpp"
 
 namespace inferometer {
 
@@ -28,6 +29,7 @@ LoadedModel::LoadedModel(const Runtime& runtime, Request request, LoadLog::Obser
   if (entry != nullptr) runtime.check_model(request_.model, *entry);
   const bool needs_decoder = request_.generates && !runtime.spec().opens_decoders;
   session_ = needs_decoder ? open_graph_decoder(runtime, request_, log_) : runtime.open(request_, log_);
+  if (!request_.release.empty()) check_release(request_, runtime_name_, session_->read_back().version);
   inputs_ = session_->inputs();
   outputs_ = session_->outputs();
   keeps_state_ = (entry != nullptr && entry->keeps_state) || session_->keeps_state();

@@ -4,6 +4,8 @@
 
 #include "core/errors.hpp"
 #include "runtime/python.hpp"
+#include "runtime/release.hpp"
+#include "runtime/wheel.hpp"
 
 namespace inferometer {
 namespace {
@@ -12,25 +14,6 @@ std::optional<fs::path> first_match(const fs::path& folder, const std::string& p
   const auto matches = find_files(folder, pattern);
   if (matches.empty()) return std::nullopt;
   return matches.front();
-}
-
-std::optional<fs::path> in_own_environment(const RuntimeSpec& runtime) {
-  return first_match(install_prefix(), "lib*/python3*/*-packages/" + runtime.library);
-}
-
-/// An interpreter, an environment, or an unpacked wheel of the runtime's package.
-std::optional<fs::path> python_in(const fs::path& path, const RuntimeSpec& runtime) {
-  if (auto interpreter = find_interpreter(path)) return interpreter;
-  return !runtime.library.empty() && first_match(path, runtime.library) ? std::optional(path) : std::nullopt;
-}
-
-std::optional<fs::path> find_python(const RuntimeSpec& runtime) {
-  if (!runtime.library.empty()) {
-    if (auto installed = python_in(runtimes_folder() / runtime.name, runtime)) return installed;
-    if (!in_own_environment(runtime)) return std::nullopt;
-  }
-  const fs::path own = own_python();
-  return own.empty() ? std::nullopt : std::optional(own);
 }
 
 }  // namespace
@@ -50,26 +33,42 @@ fs::path runtimes_folder() {
   return (data.empty() ? fs::path(variable("HOME")) / ".local/share" : data) / "inferometer/runtimes";
 }
 
+std::optional<fs::path> library_in(const fs::path& folder, const RuntimeSpec& runtime) {
+  if (!runtime.in_python) return first_match(folder, runtime.library);
+  if (auto interpreter = find_interpreter(folder)) return interpreter;
+  return !runtime.library.empty() && first_match(folder, runtime.library) ? std::optional(folder) : std::nullopt;
+}
+
+std::optional<fs::path> library_in_own_environment(const RuntimeSpec& runtime) {
+  auto file = first_match(install_prefix(), "lib*/python3*/*-packages/" + runtime.library);
+  if (!runtime.in_python) return file;
+  const fs::path own = own_python();
+  return own.empty() || (!file && !runtime.library.empty()) ? std::nullopt : std::optional(own);
+}
+
 std::optional<fs::path> find_library(const RuntimeSpec& runtime, const Device& device) {
-  if (runtime.in_python) return find_python(runtime);
-  auto for_cuda = runtime.cuda_package.empty() ? std::nullopt
-                                               : first_match(runtimes_folder() / runtime.cuda_package, runtime.library);
+  if (runtime.in_python && runtime.library.empty()) return library_in_own_environment(runtime);
+  auto for_cuda =
+      runtime.cuda_package.empty() ? std::nullopt : library_in(runtimes_folder() / runtime.cuda_package, runtime);
   if (device.kind == "cuda" && for_cuda) return for_cuda;
-  if (auto installed = first_match(runtimes_folder() / runtime.name, runtime.library)) return installed;
-  if (auto own = in_own_environment(runtime)) return own;
+  if (auto installed = library_in(runtimes_folder() / runtime.name, runtime)) return installed;
+  if (auto own = library_in_own_environment(runtime)) return own;
   return for_cuda;
 }
 
-fs::path require_library(const RuntimeSpec& runtime, const fs::path& given, const Device& device) {
+fs::path require_library(const RuntimeSpec& runtime, const std::string& release, const fs::path& given,
+                         const Device& device) {
   if (given.empty()) {
+    if (!release.empty()) return require_release(runtime, release, device);
     if (const auto found = find_library(runtime, device)) return *found;
     if (runtime.in_python && runtime.library.empty())
       fail(ErrorKind::unavailable, "there is no python3 on the PATH. Name a Python that has NumPy with --library");
     fail(ErrorKind::unavailable, "the runtime {} is not installed. Install it with: inferometer runtimes install {}",
          runtime.name, runtime.name);
   }
+  if (is_wheel(given)) return require_library(runtime, release, unpacked_wheel(given, runtime), device);
   if (runtime.in_python) {
-    if (const auto found = python_in(given, runtime)) return *found;
+    if (const auto found = library_in(given, runtime)) return *found;
     fail(ErrorKind::unavailable,
          "--library {}: {} runs in Python, so expected an interpreter or an environment's folder; found neither",
          given.string(), runtime.name);

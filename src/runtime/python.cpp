@@ -4,6 +4,7 @@
 
 #include "core/errors.hpp"
 #include "runtime/locate.hpp"
+#include "runtime/wheel.hpp"
 
 namespace inferometer {
 namespace {
@@ -26,6 +27,7 @@ fs::path own_python() {
 
 // Links are not followed, since a virtual environment is known by the path of its interpreter.
 std::optional<fs::path> find_interpreter(const fs::path& path) {
+  if (is_wheel(path)) return std::nullopt;  // some file systems mark every file as a program
   if (is_program(path) && path.filename().string().find(".so") == std::string::npos) return path;
   if (is_program(path / "bin/python3")) return path / "bin/python3";
   return std::nullopt;

@@ -99,8 +99,9 @@ struct Instruments {
 /// A subject that has been checked against the RuntimeSpec, with every default filled in.
 struct Request {
   Model model;
-  std::string entry;  ///< As the user gave it; `model.entry(entry)` is its description, if the format has one.
-  fs::path library;   ///< An existing file.
+  std::string entry;    ///< As the user gave it; `model.entry(entry)` is its description, if the format has one.
+  fs::path library;     ///< An existing file.
+  std::string release;  ///< The version that the library must report; empty if any will do.
   Device device;
   int threads = 1;
   Precision precision = Precision::f32;

@@ -9,6 +9,7 @@
 #include "core/shape.hpp"
 #include "measure/placement.hpp"
 #include "runtime/python.hpp"
+#include "runtime/wheel.hpp"
 #include "workload/carry.hpp"
 
 namespace inferometer {
@@ -22,7 +23,8 @@ SubjectRecord describe_request(const SubjectSettings& settings, const Resolved& 
       .model = {.format = request.model.format,
                 .entry = entry != nullptr ? entry->name : request.entry,
                 .entry_is_a_choice = !request.entry.empty() || request.model.entries.size() > 1},
-      .runtime = {.name = resolved.runtime->spec().name, .library = request.library},
+      .runtime = {.name = resolved.runtime->spec().name,
+                  .library = is_wheel(settings.subject.library) ? settings.subject.library : request.library},
       .device = to_string(request.device),
       .settings = {{request.threads}, {request.precision}, {settings.cpus.empty() ? "auto" : settings.cpus}}};
   record.through_python = resolved.runtime->spec().in_python;

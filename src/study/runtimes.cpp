@@ -8,6 +8,7 @@
 #include "runtime/install.hpp"
 #include "runtime/locate.hpp"
 #include "runtime/python.hpp"
+#include "runtime/release.hpp"
 
 namespace inferometer {
 namespace {
@@ -31,6 +32,33 @@ RuntimeRecord describe(const RuntimeSpec& spec) {
   return record;
 }
 
+LibraryFacts probe_in_worker(const RuntimeSpec& runtime, const fs::path& library, const StudyContext& context) {
+  WorkerSettings settings = context.worker;
+  if (runtime.in_python) settings.python = interpreter_for(library);
+  return Worker(settings, runtime.name).probe(library);
+}
+
+Notice broken_runtime(const std::string& name, const Error& error) {
+  return {"broken_runtime", format("{} is there but does not work: {}", name, error.what())};
+}
+
+/// Each that does not work, or is not what its folder says, becomes a notice.
+std::vector<RuntimeRelease> working_releases(const RuntimeSpec& runtime, const StudyContext& context,
+                                             std::vector<Notice>& notices) {
+  std::vector<RuntimeRelease> releases;
+  for (const auto& [name, folder, library] : installed_releases(runtime)) {
+    context.progress("asking " + name.text());
+    try {
+      const std::string reported = probe_in_worker(runtime, library, context).version;
+      check_release({.library = library, .release = name.version}, runtime.name, reported);
+      releases.push_back({name.name, name.version, folder});
+    } catch (const Error& error) {
+      notices.push_back(broken_runtime(name.text(), error));
+    }
+  }
+  return releases;
+}
+
 }  // namespace
 
 std::vector<RuntimeRecord> declared_runtimes() {
@@ -41,30 +69,31 @@ std::vector<RuntimeRecord> declared_runtimes() {
 
 RuntimesResult list_runtimes(std::span<const std::string> names, const StudyContext& context) {
   std::vector<const Runtime*> runtimes;
-  for (const std::string& name : names) runtimes.push_back(&find_runtime(name));
+  for (const std::string& name : names) {
+    const Runtime* runtime = &find_runtime(name);
+    if (std::ranges::count(runtimes, runtime) == 0) runtimes.push_back(runtime);
+  }
   if (names.empty()) runtimes.assign(all_runtimes().begin(), all_runtimes().end());
 
   RuntimesResult result;
   for (const Runtime* runtime : runtimes) {
     RuntimeRecord& record = result.runtimes.emplace_back(describe(runtime->spec()));
+    record.releases = working_releases(runtime->spec(), context, result.notices);
     const auto library = find_library(runtime->spec());
     if (!library) continue;
     record.library = *library;
     context.progress("asking " + record.name);
     try {
-      WorkerSettings settings = context.worker;
-      if (runtime->spec().in_python) settings.python = interpreter_for(*library);
-      LibraryFacts facts = Worker(settings, record.name).probe(*library);
+      LibraryFacts facts = probe_in_worker(runtime->spec(), *library, context);
       record.installed = true;
       record.version = std::move(facts.version);
       record.devices = std::move(facts.devices);
       if (const auto for_cuda = find_library(runtime->spec(), {"cuda"}); for_cuda != library) {
         record.cuda_library = *for_cuda;
-        record.devices = Worker(settings, record.name).probe(*for_cuda).devices;
+        record.devices = probe_in_worker(runtime->spec(), *for_cuda, context).devices;
       }
     } catch (const Error& error) {
-      result.notices.push_back(
-          {"broken_runtime", format("{} is there but does not work: {}", record.name, error.what())});
+      result.notices.push_back(broken_runtime(record.name, error));
     }
   }
   return result;
@@ -82,12 +111,15 @@ void check_runtimes(const Job& job) {
 Result::Body install_and_list(const Job& job, const StudyContext& context) {
   std::vector<std::string> packages;
   std::vector<std::string> names;
-  for (const std::string& name : std::span(job.arguments.operands).subspan(installs(job) ? 1 : 0)) {
+  for (const std::string& operand : std::span(job.arguments.operands).subspan(installs(job) ? 1 : 0)) {
+    ReleaseName package = parse_release_name(operand);
+    const std::string name = package.name;
     const auto is_for = [&](const Runtime* each) { return !name.empty() && each->spec().cuda_package == name; };
     const auto owner = std::ranges::find_if(all_runtimes(), is_for);
     const std::string& runtime = (owner != all_runtimes().end() ? **owner : find_runtime(name)).spec().name;
-    packages.push_back(owner != all_runtimes().end() ? name : runtime);
-    if (std::ranges::count(names, runtime) == 0) names.push_back(runtime);
+    if (owner == all_runtimes().end()) package.name = runtime;
+    packages.push_back(package.text());
+    names.push_back(runtime);
   }
   if (installs(job)) install_runtimes(packages, job.quiet);
   return list_runtimes(names, context);
@@ -102,7 +134,8 @@ extern const Command runtimes_command{.name = "runtimes",
                                       .examples =
                                           "  inferometer runtimes\n"
                                           "  inferometer runtimes install openvino executorch\n"
-                                          "  inferometer runtimes install onnxruntime-gpu\n",
+                                          "  inferometer runtimes install onnxruntime-gpu\n"
+                                          "  inferometer runtimes install onnxruntime==1.20.1\n",
                                       .check = check_runtimes,
                                       .perform = install_and_list};
 

@@ -4,6 +4,7 @@
 #include "adapters/resolve.hpp"
 #include "models/python_source.hpp"
 #include "runtime/locate.hpp"
+#include "runtime/release.hpp"
 
 namespace inferometer {
 
@@ -22,7 +23,8 @@ bool names_own_python(const Subject& subject) {
 }
 
 std::vector<std::string> RuntimeFinder::able_to_run(const Subject& subject) {
-  if (!subject.runtime.empty()) return {find_runtime(subject.runtime).spec().name};
+  if (!subject.runtime.empty())
+    return {ReleaseName{find_runtime(subject.runtime).spec().name, release_in(subject.runtime)}.text()};
   const auto [place, is_new] = able_.try_emplace(subject.model);
   try {
     if (!is_new) return place->second;
@@ -37,7 +39,7 @@ std::vector<std::string> RuntimeFinder::able_to_run(const Subject& subject) {
 const fs::path& RuntimeFinder::library(const std::string& runtime, const fs::path& given, const Device& device) {
   const auto [place, is_new] = libraries_.try_emplace({runtime, given, device.kind});
   try {
-    if (is_new) place->second = require_library(find_runtime(runtime).spec(), given, device);
+    if (is_new) place->second = require_library(find_runtime(runtime).spec(), release_in(runtime), given, device);
   } catch (const Error&) {
     place->second.clear();
   }

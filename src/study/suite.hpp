@@ -22,8 +22,8 @@ bool names_own_python(const Subject& subject);
 /// Reads each model once, and looks for each library once.
 class RuntimeFinder {
  public:
-  /// Those that can run the subject: the one that it names, or else its format's, the default first. None if the model
-  /// cannot be read.
+  /// Those that can run the subject: the one that it names, with any ==VERSION, or else its format's, the default
+  /// first. None if the model cannot be read.
   std::vector<std::string> able_to_run(const Subject& subject);
   /// The library that would be loaded on this machine; empty if it is not there. `given` is as for --library.
   const fs::path& library(const std::string& runtime, const fs::path& given, const Device& device = {});

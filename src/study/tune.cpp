@@ -97,6 +97,14 @@ class TuneSearch {
     }
   };
 
+  /// A model's entry, and the runtime and library that run it. Two releases of one runtime are tuned apart.
+  using TunedBuild = std::tuple<fs::path, std::string, std::string, std::string>;
+
+  TunedBuild build_of(const TuningTrial& trial) {
+    const auto& runtime = trial.entry->subject.runtime;
+    return {trial.candidate.subject.model, trial.candidate.subject.entry, runtime.name, runtime.library};
+  }
+
   /// Divides the time that is left among this many subjects, giving each at most `most`.
   Nanoseconds share_of_time(std::size_t subjects, Nanoseconds most) const {
     return std::clamp(time_left_ / static_cast<std::int64_t>(subjects), Nanoseconds(1ms), most);
@@ -161,12 +169,11 @@ class TuneSearch {
   /// Changes one option at a time, and goes on from a variant only while that pays.
   void refine() {
     std::vector<std::size_t> bases;
-    std::set<std::tuple<fs::path, std::string, std::string>> seen;
+    std::set<TunedBuild> seen;
     const std::vector<std::size_t> order = ranking();
     for (const std::size_t i : order) {
       if (trials_[i].score() > worth_refining * trials_[order[0]].score()) break;
-      const Subject& subject = trials_[i].candidate.subject;
-      if (seen.emplace(subject.model, subject.entry, trials_[i].entry->subject.runtime.name).second) bases.push_back(i);
+      if (seen.insert(build_of(trials_[i])).second) bases.push_back(i);
     }
     while (!bases.empty()) {
       const std::size_t first = trials_.size();
@@ -194,11 +201,7 @@ class TuneSearch {
   /// Options can change which number of threads is best, so the leader's are tried with the other numbers too.
   void revisit_threads() {
     const TuningTrial leader = trials_[ranking()[0]];
-    const auto is_relative = [&](const TuningTrial& trial) {
-      return trial.candidate.subject.model == leader.candidate.subject.model &&
-             trial.candidate.subject.entry == leader.candidate.subject.entry &&
-             trial.entry->subject.runtime.name == leader.entry->subject.runtime.name;
-    };
+    const auto is_relative = [&](const TuningTrial& trial) { return build_of(trial) == build_of(leader); };
     const std::size_t first = trials_.size();
     for (std::size_t i = 0; i < first && leader.entry->is_sound(); ++i) {
       SubjectSettings variant = trials_[i].candidate;

@@ -27,7 +27,7 @@ std::string run_command_for(const SubjectSettings& winner, const CompareResult& 
   };
   const Job& usual = default_job();
   const Subject& usual_subject = usual.shared.subject;
-  add(&usual_subject.runtime, best.subject.runtime.name);
+  add(&usual_subject.runtime, subject.runtime.empty() ? best.subject.runtime.name : subject.runtime);
   add(&usual_subject.threads, std::to_string(best.subject.settings.threads.requested));
   add(&usual_subject.library, subject.library);
   if (!is_function) add(&usual_subject.entry, subject.entry);

@@ -73,8 +73,12 @@ std::optional<Machine> machine_of(const Result& result) {
   const auto* listing = result.as<RuntimesResult>();
   if (listing == nullptr) return std::nullopt;
   Machine machine{.equipment = equipment_of(result.host)};
-  for (const RuntimeRecord& each : listing->runtimes)
+  for (const RuntimeRecord& each : listing->runtimes) {
     machine.versions[each.name] = each.installed ? each.version : "absent";
+    if (each.installed) machine.versions[format("{}=={}", each.name, each.version)] = "usual";
+    for (const RuntimeRelease& other : each.releases)
+      machine.versions[format("{}=={}", each.name, other.version)] += other.package;
+  }
   return machine;
 }
 

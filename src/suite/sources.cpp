@@ -70,7 +70,7 @@ std::string Sources::local_runtimes(const RuntimeUses& runtimes) {
       const fs::path& library = runtimes_.library(name, given);
       words.push_back(library.empty() ? "absent" : state(library).digest);
       const fs::path& for_cuda = runtimes_.library(name, given, {"cuda"});
-      if (for_cuda != library) words.push_back(state(for_cuda).digest);
+      if (!for_cuda.empty() && for_cuda != library) words.push_back(state(for_cuda).digest);
     } catch (const Error& error) {
       words.emplace_back(error.what());
     }

@@ -13,6 +13,7 @@
 #include "measure/page_cache.hpp"
 #include "measure/placement.hpp"
 #include "runtime/denormals.hpp"
+#include "runtime/wheel.hpp"
 
 namespace inferometer {
 namespace {
@@ -54,6 +55,7 @@ HostedSubject::HostedSubject(const LoadOrder& order)
     instances_[i] = std::make_unique<Instance>();
   });
   Resolved resolved = resolve(order.subject);
+  if (is_wheel(order.subject.library)) wheel_ = fs::canonical(order.subject.library);
   check_dumps(order.instruments, resolved.runtime->spec());
   resolved.request.instruments = order.instruments;
   resolved.request.description = order.description;
@@ -198,6 +200,8 @@ Status HostedSubject::status() {
     if (!own_files_.contains(path)) status.runtime_files.push_back(path);
   }
   status.libraries = loaded_libraries(paths_of(model().request().model));
+  // Another wheel at that path would go to another folder, and leave every library here as it is.
+  if (!wheel_.empty()) status.libraries.push_back(wheel_);
   return status;
 }
 

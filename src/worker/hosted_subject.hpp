@@ -43,6 +43,7 @@ class HostedSubject {
   bool has_run_ = false;
   double still_cached_ = 0;
   std::set<fs::path> own_files_;
+  fs::path wheel_;  ///< The one that --library names, if any.
   std::optional<MemoryMeter> memory_;
   std::optional<ExposedCopy> copy_;
   std::vector<CaseInputs> cases_;

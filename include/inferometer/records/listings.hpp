@@ -20,6 +20,13 @@ struct RuntimeOption {
   bool worth_tuning = false;
 };
 
+/// What `runtimes install PACKAGE==VERSION` put beside the pinned release.
+struct RuntimeRelease {
+  std::string package;  ///< The runtime's name, or that of its build for CUDA.
+  std::string version;
+  std::string folder;
+};
+
 struct RuntimeRecord {
   std::string name;
   bool installed = false;
@@ -35,6 +42,7 @@ struct RuntimeRecord {
 
   FieldsBelow<Presence::added> added;
   bool in_python = false;  ///< Its worker is a Python process.
+  std::vector<RuntimeRelease> releases;
 
   FieldsBelow<Presence::if_present> if_present;
   std::string cuda_library;  ///< A second build, which --device cuda takes.

@@ -4,6 +4,7 @@
 #include "core/errors.hpp"
 #include "runtime/locate.hpp"
 #include "runtime/plugin.hpp"
+#include "runtime/release.hpp"
 #include "runtime/shared_library.hpp"
 
 namespace inferometer {
@@ -14,6 +15,10 @@ std::string how_to_compile(const fs::path& folder) {
   std::error_code ignored;
   if (fs::equivalent(root, runtimes_folder() / "executorch", ignored)) {
     return "Compile it with: inferometer runtimes install executorch";
+  }
+  for (const InstalledRelease& release : installed_releases(executorch_spec())) {
+    if (fs::equivalent(root, release.folder, ignored))
+      return "Compile it with: inferometer runtimes install " + release.name.text();
   }
   return format(
       "Compile it with: python3 -m inferometer.install executorch --prefix {} --plugin-for {}  Or use the "

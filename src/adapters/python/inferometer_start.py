@@ -9,6 +9,7 @@ import signal
 import sys
 import traceback
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from types import ModuleType
 
 BUILT_IN = "<inferometer>/"
@@ -43,10 +44,24 @@ def start(sources: Mapping[str, str]) -> None:
     os.environ["INFEROMETER_IN_WORKER"] = "1"
 
 
+def _check_python_of_wheel(folder: str) -> None:
+    """Python would pass over a module for another version of itself, and import one from its own environment."""
+    lines = [line for path in Path(folder).glob("*.dist-info/WHEEL") for line in path.read_text().splitlines()]
+    abis = {abi for line in lines if line.startswith("Tag:") for abi in line.split("-")[1].split(".")}
+    own = f"cp{sys.version_info.major}{sys.version_info.minor}{sys.abiflags}"
+    if abis and not abis & {own, "abi3", "none"}:
+        raise importlib.import_module("inferometer_driver").Refusal(
+            "unavailable",
+            f"expected a wheel for {own}, as {sys.executable} imports it; found one for {', '.join(sorted(abis))}. "
+            "Get the wheel for that Python, or install this one in an environment and name that with --library",
+        )
+
+
 def use(packages: str, environment: Mapping[str, str]) -> None:
     """`packages` is an unpacked wheel, or empty."""
     os.environ.update(environment)
     if packages and packages not in sys.path:
+        _check_python_of_wheel(packages)
         sys.path.insert(0, packages)
 
 

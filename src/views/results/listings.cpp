@@ -45,6 +45,8 @@ void add_runtime(View& view, const RuntimeRecord& runtime) {
                                  : format("{0}: not installed (inferometer runtimes install {0})", runtime.name));
   if (runtime.installed) view.fact("library", runtime.library);
   if (!runtime.cuda_library.empty()) view.fact("for cuda", runtime.cuda_library);
+  for (const RuntimeRelease& release : runtime.releases)
+    view.fact("release", format("{}=={} in {}", release.package, release.version, release.folder));
   view.fact("formats", join(runtime.formats));
   std::vector<std::string> absent = runtime.supported_devices;
   for (const std::string& device : runtime.devices) std::erase(absent, device);
@@ -91,6 +93,8 @@ void describe(View& view, const RuntimesResult& result) {
     view.only_in(live, [&] { add_runtime(view, each); });
     table.add({each.name, each.installed ? Cell(each.version) : Cell("not installed", Tone::unsure), join(each.formats),
                join(each.devices), join(each.precisions), join(names_of(each.options))});
+    for (const RuntimeRelease& release : each.releases)
+      table.add({format("{}=={}", release.package, release.version), release.version, join(each.formats), "", "", ""});
   }
   view.table(std::move(table), documents);
 }
