@@ -9,6 +9,7 @@ import numpy as np
 import onnx
 from PIL import Image
 
+from install.older import OLDER, older_folder
 from models import gguf_models, language_graphs, mnn_models, ncnn_models, network, onnx_models, tflite_models
 from models.openvino_ir import running_sum_ir, tiny_ir
 from models.tvm_models import copy_models
@@ -193,6 +194,8 @@ def make_files(command, folder):
     words = set(re.findall(r"[\w./-]+", command))
     for name in words & runtimes().keys():
         require_runtime(name)
+    if OLDER in command:
+        older_folder()
     makers = {"model.onnx": _onnx_with_test_data} if command.endswith("check model.onnx") else {}
     if "opencl" in words:
         makers["resnet"] = _tvm("opencl_rtvm")

@@ -20,6 +20,8 @@ ELSEWHERE = {
     "libvx_delegate": "needs an NPU; tests/adapters/tflite/test_tflite_delegate.py has a delegate of its own",
     "--device cuda": "needs a GPU; tests/cuda runs it on stand-ins",
     "runtimes install openvino --via": "downloads a runtime for another machine: tests/via/test_link.py",
+    "runtimes install onnxruntime==": "downloads a release: tests/install/test_install_release.py",
+    "=nightly.whl": "needs another build: tests/install/test_wheel_as_library.py",
     "| source": "is for fish: tests/cli/test_completion.py",
 }
 
