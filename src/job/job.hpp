@@ -38,6 +38,7 @@ struct Job {
   std::string goal = "latency";  ///< Or "throughput".
   fs::path trace;
   bool stops_at_any_failed_check = false;  ///< As the vendors' tools do.
+  bool gives_up_on_budgets = false;        ///< A search moves on from a candidate that is unlikely to meet them.
 
   fs::path out;
   std::string scheduler;

@@ -28,6 +28,7 @@ std::optional<BudgetVerdict> verdict_of(std::span<const BudgetCheck> budgets) {
 
 std::string describe_measured(const BudgetCheck& check) {
   const auto end = [&](const std::optional<double>& number) { return format_like(number.value_or(0), check); };
+  if (check.low && check.high && end(check.low) == end(check.high)) return format_value(check);
   if (check.low && check.high) return format("{} ({} to {})", format_value(check), end(check.low), end(check.high));
   if (!check.low && !check.high) return format_value(check);
   return format("{} ({})", format_value(check),

@@ -54,6 +54,16 @@ bool BudgetJudge::is_settled(const Evidence& subject, const Evidence* baseline) 
   return worst != BudgetVerdict::undecided;
 }
 
+bool BudgetJudge::is_hopeless(const LatencyRecorder& latency) const {
+  return std::ranges::any_of(job_.budgets, [&](const Budget& budget) {
+    if (budget.figure != Budget::Figure::percentile || budget.is_relative()) return false;
+    // With ten runs beyond a percentile, its interval reaches past the fifth slowest.
+    const auto runs = static_cast<double>(latency.runs());
+    const double allowed = std::max(runs * (1 - budget.percent / 100), 5.0);
+    return budget.percent > 50 && allowed < runs && latency.quantile_ms(1 - allowed / runs) > budget.limit;
+  });
+}
+
 std::vector<BudgetCheck> BudgetJudge::judge(const Evidence& subject, const Evidence* baseline) const {
   std::vector<BudgetCheck> checks;
   checks.reserve(job_.budgets.size());

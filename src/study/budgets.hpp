@@ -30,6 +30,8 @@ class BudgetJudge {
   std::uint64_t runs_needed() const;
   /// Whether more timing is of no use: a budget of time is missed, or all are met with the runs that they need.
   bool is_settled(const Evidence& subject, const Evidence* baseline = nullptr) const;
+  /// Whether so many runs were over a percentile's limit that all the runs that it needs could not show it met.
+  bool is_hopeless(const LatencyRecorder& latency) const;
   /// Only a relative budget needs the baseline.
   std::vector<BudgetCheck> judge(const Evidence& subject, const Evidence* baseline = nullptr) const;
 

@@ -27,6 +27,7 @@ class LatencyRecorder {
   const std::vector<double>& process_medians_ms() const { return process_medians_ms_; }
   std::uint64_t runs() const { return totals_.size(); }
   Latency summarise(Timed timed) const;
+  double quantile_ms(double fraction) const { return totals_.quantile(fraction) / 1e6; }
   Observed mean_ms() const;
   Observed percentile_ms(double percent, double confidence) const;
 

@@ -66,6 +66,7 @@ class Timing {
     const Nanoseconds timed = cases_.size() == 1 ? overall_.wall() : playing_time_;
     if (schedule_.wants_process(overall_, elapsed, timed)) return true;
     if (std::ranges::all_of(job_.budgets, &Budget::is_of_memory)) return false;
+    if (job_.gives_up_on_budgets && judge_.is_hopeless(overall_)) return false;
     return schedule_.extend_for_budgets(overall_, judge_.is_settled(evidence()), elapsed, timed);
   }
 

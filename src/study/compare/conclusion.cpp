@@ -206,7 +206,7 @@ std::string describe_drawbacks(const CompareEntry& entry, const CompareEntry& ba
     text += format(" The slowest runs of {} are clearly worse than the baseline's.", name);
   }
   if (entry.speed == Speed::faster && entry.subject.instances > baseline.subject.instances) {
-    text += format(" That is with {} at work; each run of {} takes {}, against {}.",
+    text += format(" With {}, {} gets the same work done sooner, but one run takes {}, against {}.",
                    count_of(entry.subject.instances, "instance"), name, format_ms(entry.latency.median_ms),
                    format_ms(baseline.latency.median_ms));
   }
@@ -268,12 +268,12 @@ std::string conclude(const CompareResult& result) {
   for (const auto& [baseline, others] : groups)
     clauses.push_back(conclude_group(result.entries[baseline], others, result.margin));
   std::string text = conclude_sweep(result).value_or(join(clauses, "; ")) + ".";
-  text += conclude_all_budgets(result.entries);
   for (const CompareEntry& entry : result.entries) {
     // Among many, a subject that is slower or differs has been ruled out already.
     if (result.entries.size() == 2 || (entry.speed != Speed::slower && entry.is_sound()))
       text += describe_drawbacks(entry, result.entries[entry.baseline]);
   }
+  text += conclude_all_budgets(result.entries);
   for (const CompareEntry& entry : result.entries) {
     if (entry.layer_summary) text += conclude_layers(entry, result.entries.size() > 2 ? entry.subject.label : "");
   }

@@ -38,9 +38,18 @@ RunResult run_candidate(const SubjectSettings& candidate, Job job, const std::st
 std::vector<BudgetCheck> check_budgets(const SubjectSettings& candidate, const Job& job, const StudyContext& context) {
   Job alone = job;
   alone.budgets = budgets_of_search(job);
+  alone.gives_up_on_budgets = true;
   alone.timing.time.reset();  // it is the search's
   if (alone.budgets.empty()) return {};
-  return run_candidate(candidate, std::move(alone), "budget of " + candidate.label, context).budgets;
+  auto checks = run_candidate(candidate, std::move(alone), "budget of " + candidate.label, context).budgets;
+  // The advice of `run` does not fit a search, whose --time is for other things.
+  for (BudgetCheck& check : checks) {
+    if (check.verdict == BudgetVerdict::undecided && check.unit == BudgetUnit::ms &&
+        check.doubt.find("--time") != std::string::npos)
+      check.doubt =
+          "it is too near the limit, or needs too many runs, to be shown in a search; `run --require` may settle it";
+  }
+  return checks;
 }
 
 CompareResult compare_candidates(const Job& job, const std::string& stage, const StudyContext& context) {

@@ -39,6 +39,8 @@ struct Rung {
   bool has_run() const { return entry && !entry->error; }
   /// Its items in a second; 0 if it cannot win.
   double rate() const { return has_run() && !is_ruled_out ? entry->items_per_s.value_or(0) : 0; }
+  /// Runs that are twice as long must do 1% more to be worth it.
+  double merit() const { return rate() == 0 ? 0 : rate() / std::pow(1.01, std::log2(entry->latency.median_ms)); }
 };
 
 using Ladder = std::vector<Rung>;
@@ -123,7 +125,7 @@ class ThroughputSearch {
         if (rung.rate() > 0) order.push_back(&rung);
       }
     }
-    std::ranges::stable_sort(order, std::greater{}, &Rung::rate);
+    std::ranges::stable_sort(order, std::greater{}, &Rung::merit);
     return order;
   }
 
@@ -142,14 +144,18 @@ class ThroughputSearch {
 
   /// Climbs the ladders that are near the best at the smallest batch, and then those that are so at the best batch.
   void explore() {
-    climb_near_best_at(0);
-    if (const std::vector<Rung*> order = ranking(); !order.empty()) climb_near_best_at(order[0]->step);
+    climb_near_best_at(0, 0);
+    const std::vector<Rung*> order = ranking();
+    if (order.empty()) return;
+    // Where batches gain the leader little, they will not lift a ladder that starts far below it.
+    const double start = ladders_[order[0]->ladder][0].rate();
+    climb_near_best_at(order[0]->step, start * start / order[0]->rate() / worth_climbing);
   }
 
-  void climb_near_best_at(std::size_t step) {
+  void climb_near_best_at(std::size_t step, double least_start) {
     std::vector<Ladder*> order;
     for (Ladder& ladder : ladders_) {
-      if (step >= ladder.size() || ladder[0].rate() == 0) continue;
+      if (step >= ladder.size() || ladder[0].rate() <= least_start) continue;
       screen(ladder[step]);
       order.push_back(&ladder);
     }
@@ -168,7 +174,7 @@ class ThroughputSearch {
     return compare_candidates(job, stage, context_);
   }
 
-  /// The leaders meet side by side. Between near equals, the one with the shortest runs wins.
+  /// The leaders meet side by side. Returns null if no candidate is left.
   Rung* choose() {
     std::vector<Rung*> rivals = ranking();
     if (rivals.empty()) return nullptr;
@@ -183,9 +189,8 @@ class ThroughputSearch {
       CompareResult result = side_by_side(std::move(job), "final", rival_sets);
       for (std::size_t i = 0; i < rivals.size(); ++i) rivals[i]->entry.emplace(result.entries[i]).agreement = {};
     }
-    const double best = std::ranges::max(rivals, {}, &Rung::rate)->rate();
-    std::erase_if(rivals, [&](const Rung* each) { return each->rate() * (1 + job_.margin) < best; });
-    return std::ranges::min(rivals, {}, [](const Rung* each) { return each->entry->latency.median_ms; });
+    Rung* best = std::ranges::max(rivals, {}, &Rung::merit);
+    return best->rate() > 0 ? best : choose();
   }
 
   /// A larger batch on the same ladder would not meet them either.
