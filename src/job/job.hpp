@@ -38,7 +38,7 @@ struct Job {
   std::string goal = "latency";  ///< Or "throughput".
   fs::path trace;
   bool stops_at_any_failed_check = false;  ///< As the vendors' tools do.
-  bool gives_up_on_budgets = false;        ///< A search moves on from a candidate that is unlikely to meet them.
+  bool is_for_search = false;  ///< It looks for no faults, and gives up on budgets that are unlikely to be met.
 
   fs::path out;
   std::string scheduler;

@@ -13,6 +13,8 @@ struct Observed {
   std::vector<double> by_process;  ///< The same figure, of each alone.
   /// For a quantile: where it lies if all runs are independent. Few runs leave it uncertain, even if all are alike.
   std::optional<Interval> by_runs;
+  /// For a quantile: so many of the first processes had too few runs to reach it, and say little of it.
+  std::size_t short_processes = 0;
 };
 
 /// The two of the values between which the true quantile lies, whatever their distribution.

@@ -44,6 +44,7 @@ void LatencyRecorder::add(const Block& block) {
 void LatencyRecorder::end_process() {
   if (this_process_.size() == 0) return;
   process_medians_ms_.push_back(this_process_.median() / ns_per_ms);
+  process_runs_.push_back(this_process_.size());
   process_means_ms_.push_back(this_process_.mean() / ns_per_ms);
   for (auto& [percent, values] : process_percentiles_ms_)
     values.push_back(this_process_.quantile(percent / 100) / ns_per_ms);
@@ -54,9 +55,11 @@ Observed LatencyRecorder::mean_ms() const { return {totals_.mean() / ns_per_ms, 
 
 Observed LatencyRecorder::percentile_ms(double percent, double confidence) const {
   const Interval ns = quantile_interval(totals_, percent / 100, confidence);
+  const auto reaches_it = [&](std::uint64_t runs) { return runs * 10 >= runs_for_percentile(percent); };
   return {totals_.quantile(percent / 100) / ns_per_ms,
           percent == 50 ? process_medians_ms_ : process_percentiles_ms_.at(percent),
-          Interval{ns.low / ns_per_ms, ns.high / ns_per_ms}};
+          Interval{ns.low / ns_per_ms, ns.high / ns_per_ms},
+          static_cast<std::size_t>(std::ranges::find_if(process_runs_, reaches_it) - process_runs_.begin())};
 }
 
 Latency LatencyRecorder::summarise(Timed timed) const {

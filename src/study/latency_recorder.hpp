@@ -47,6 +47,7 @@ class LatencyRecorder {
   Distribution on_device_;
   std::vector<double> process_medians_ms_;
   std::vector<double> process_means_ms_;
+  std::vector<std::uint64_t> process_runs_;
   std::map<double, std::vector<double>> process_percentiles_ms_;
   Nanoseconds wall_{};
   Nanoseconds set_up_{};

@@ -66,7 +66,7 @@ class Timing {
     const Nanoseconds timed = cases_.size() == 1 ? overall_.wall() : playing_time_;
     if (schedule_.wants_process(overall_, elapsed, timed)) return true;
     if (std::ranges::all_of(job_.budgets, &Budget::is_of_memory)) return false;
-    if (job_.gives_up_on_budgets && judge_.is_hopeless(overall_)) return false;
+    if (job_.is_for_search && judge_.is_hopeless(overall_)) return false;
     return schedule_.extend_for_budgets(overall_, judge_.is_settled(evidence()), elapsed, timed);
   }
 
@@ -224,6 +224,7 @@ class Timing {
     add(subject_.generates() ? find_nan_logits(target) : find_nans(outputs));
     const Instruments& instruments = subject_.settings().instruments;
     if (instruments.profile || !instruments.dumps.empty()) return;  // further runs would end up in their records
+    if (job_.is_for_search) return;
     add(find_memory_growth(target, before_runs_, after, first_process_runs_, settings_.timed));
     add(find_slow_denormals(target, after, subject_.record()));
   }

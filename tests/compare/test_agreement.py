@@ -183,7 +183,7 @@ def test_one_case_is_too_few_to_judge_a_classifier(float_and_int8):
 def test_a_sweep_shows_no_ratios(tmp_path):
     model = onnx_models.tiny(tmp_path / "a.onnx")
     header = cli("compare", model, "--vary", "batch=1,4", *QUICK).stdout.splitlines()[0]
-    assert " ".join(header.split()) == "# subject runtime median mean peak memory load median's 95% interval"
+    assert " ".join(header.split()) == "# subject runtime median mean items peak memory load median's 95% interval"
 
 
 def test_other_classes_are_not_called_the_same(tmp_path):

@@ -14,6 +14,7 @@ from models import gguf_models, language_graphs, mnn_models, ncnn_models, networ
 from models.openvino_ir import running_sum_ir, tiny_ir
 from models.tvm_models import copy_models
 from support import QUICK, ROOT, cli, require_runtime, runtimes
+from team.repository import Repository
 
 X, IMAGES = network.example_input(), network.example_input(4)
 PIXELS = np.arange(64, dtype=np.uint8).reshape(4, 16) * 4
@@ -21,6 +22,37 @@ PIXELS = np.arange(64, dtype=np.uint8).reshape(4, 16) * 4
 
 def _onnx(path):
     onnx_models.tiny(path, batch=1)
+
+
+def _encoder(path):
+    x, y = (onnx_models.tensor(name, "f4", ["batch_size", "sequence_length"]) for name in "xy")
+    onnx_models.build(path, [onnx_models.node("Tanh", ["x"], ["y"])], [x], [y])
+
+
+def _history(path):
+    path.mkdir()
+    _onnx(path.parent / "earlier.onnx")
+    for commit in ("1a2b", "3c4d"):
+        cli(
+            "run",
+            "earlier.onnx",
+            *QUICK,
+            "--tag",
+            f"commit={commit}",
+            "--json",
+            path / f"{commit}.json",
+            cwd=path.parent,
+        )
+
+
+def _committed(path):
+    """The model on origin/main is far slower, since a gate may fail equal models by chance."""
+    path.parent.mkdir()
+    onnx_models.tiny(path, batch=1, detours=200)
+    repository = Repository(path.parent.parent)
+    repository.git("init", "--quiet")
+    repository.commit()
+    _onnx(path)
 
 
 def _onnx_with_test_data(path):
@@ -149,7 +181,7 @@ MAKERS = {
     r"features\.npy": _array(language_graphs.FEATURES),
     r"story\.txt": lambda path: path.write_text("Once upon a time"),
     r"ort_driver\.py": _driver,
-    r"(bert|minilm)\.onnx": functools.partial(onnx_models.tiny, batch="sequence_length"),
+    r"(bert|minilm)\.onnx": _encoder,
     # A gate may fail equal models by chance, so the old one is far slower.
     r"old\.onnx": functools.partial(onnx_models.tiny, batch=1, detours=200),
     r"resnet18\.onnx": _image_classifier,
@@ -185,6 +217,8 @@ MAKERS = {
     r"photo\.jpg": lambda path: Image.fromarray(PIXELS[:1]).save(path),
     r"(result|monday|tuesday)\.json": _result,
     r"results/": _results,
+    r"history/.*": lambda path: _history(path if path.name == "history" else path.parent),
+    r"models/face\.onnx": _committed,
     r"\w+\.toml": _suite,
 }
 

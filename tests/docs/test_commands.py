@@ -8,7 +8,6 @@ import subprocess
 import pytest
 
 from docs.placeholders import make_files
-from models import onnx_models
 from support import PAGES, PROGRAM, ROOT, runtimes
 
 TOOLS = ("benchmark_model", "benchmark", "rtvm", "load_and_run", "tflite_benchmark")
@@ -66,25 +65,12 @@ def outcomes(request, tmp_path_factory):
 def test_it_runs(outcomes, command):
     done = outcomes[command].result()
     # A verdict on speed depends on the machine.
-    verdicts = {4} if "--gate" in command else {1} if "--bound" in command else set()
+    verdicts = {4} if "--gate" in command else set()
+    if re.search("--bound|--require '(p[0-9]|median)", command):
+        verdicts |= {1, 4}
     assert done.returncode in {0, *verdicts}, f"{FOUND[command].relative_to(ROOT)}\n{done.stdout}\n{done.stderr}"
     assert done.stdout or done.stderr
 
 
 def test_each_exception_is_still_needed():
     assert [words for words in ELSEWHERE if not any(words in command for command in FOUND)] == []
-
-
-@pytest.mark.parametrize(("committed", "changed", "codes"), [(200, 0, {0, 4}), (0, 200, {1})])
-def test_the_gate_script_fails_only_a_slower_model(tmp_path, committed, changed, codes):
-    script = re.search(r"```sh\n(.*?)```", (ROOT / "docs/comparing.md").read_text(), re.DOTALL)[1]
-    (tmp_path / "models").mkdir()
-    onnx_models.tiny(tmp_path / "models/detector.onnx", batch=1, detours=committed)
-    onnx_models.tiny(tmp_path / "changed", batch=1, detours=changed)
-    git = "git init -q && git add models && git update-ref refs/remotes/origin/main"
-    commit = '"$(git -c user.name=test -c user.email=test commit-tree -m model "$(git write-tree)")"'
-    done = run(
-        f"set -e; unset GITHUB_STEP_SUMMARY; {git} {commit}; mv changed models/detector.onnx\n{script}", tmp_path
-    )
-    assert done.returncode in codes, done.stderr
-    assert "agree" in done.stdout

@@ -20,7 +20,7 @@ def test_the_functions_and_their_keywords_are_the_programs_commands_and_options(
     for command in commands:
         options = re.findall(r"^  --([a-z-]+)", cli("help", command).stdout, re.MULTILINE)
         keywords = getattr(inferometer.options, f"{command.title()}Options").__annotations__
-        assert {keyword.replace("_", "-") for keyword in keywords} == set(options), command
+        assert {keyword.removesuffix("_").replace("_", "-") for keyword in keywords} == set(options), command
 
 
 def test_outputs_to_ignore_may_be_a_list(model):

@@ -1,7 +1,9 @@
 """Results and exceptions, and that the annotations tell the truth about both."""
 
+import html
 import json
 import pickle
+import re
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
@@ -171,3 +173,30 @@ def test_every_part_is_also_a_plain_dict(model):
     assert json.loads(json.dumps([histogram])) == [dict(histogram)] == [histogram.json]
     option = inferometer.runtimes("onnxruntime").runtimes[0].options[0]
     assert option.values == option["values"], "the field hides the dict's method"
+
+
+def test_a_comparison_without_a_gate_is_false_if_anything_is_worse(script):
+    def compare(*subjects, **options):
+        return inferometer.compare(*subjects, runs=3, processes=5, **options)
+
+    quick, slow, wrong = script(), script(launch_ms=20, sleep=1), script(output_offset=1)
+    worse = compare(quick, slow), compare(slow, wrong), compare(slow, quick, wrong)
+    assert [(bool(result), result.exit_code) for result in worse] == [(False, 0)] * 3
+    assert compare(slow, quick)
+    assert compare(slow, wrong, ignore_output="all")
+
+
+def test_a_failed_assert_shows_the_conclusion(script):
+    result = inferometer.compare(script(), script(output_offset=1), runs=2, gate=True)
+    assert repr(result) == f"Gate: fail. {result.conclusion}"
+    with pytest.raises(AssertionError, match="assert Gate: fail. The outputs of "):
+        assert result
+
+
+def test_a_notebook_shows_the_page(model):
+    result = inferometer.run(model, runs=2, tag={"note": '"><b>', "build": 7})
+    assert result.tags == {"note": '"><b>', "build": "7"}
+    assert repr(result).startswith("tiny.onnx on onnxruntime takes ")
+    page = html.unescape(re.fullmatch(r'<iframe [^<>]*srcdoc="([^"<>]*)"[^<>]*></iframe>', result._repr_html_())[1])
+    assert page.startswith("<!DOCTYPE html>")
+    assert "note=&quot;&gt;&lt;b&gt;" in page

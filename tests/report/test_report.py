@@ -108,7 +108,7 @@ def test_a_bad_file_is_named_with_its_fault(tmp_path, content, message):
 
 def test_slips(tmp_path):
     assert "expected the results" in refusal("report")
-    assert "has no suite.json" in refusal("report", tmp_path)
+    assert "has no results" in refusal("report", tmp_path)
     assert "No such file" in refusal("report", tmp_path / "absent.json")
     assert "no effect" in refusal("report", STORED_RESULTS / "run.json", "--timeout", "1s")
 

@@ -19,6 +19,10 @@ using namespace std::string_view_literals;
 constexpr std::string_view identity_model =
     "\010\010\072\072\012\020\012\001x\022\001y\042\010Identity\022\004testZ\017\012\001x\022\012\012\010\010\001\022\004\012\002\010\001b\017\012\001y\022\012\012\010\010\001\022\004\012\002\010\001B\004\012\000\020\021"sv;
 
+/// The same, from x f32[batch,1] to y f32[1].
+constexpr std::string_view batched_model =
+    "\010\010\072\103\012\020\012\001x\022\001y\042\010Identity\022\004testZ\030\012\001x\022\023\012\021\010\001\022\015\012\007\022\005batch\012\002\010\001b\017\012\001y\022\012\012\010\010\001\022\004\012\002\010\001B\004\012\000\020\021"sv;
+
 /// An ONNX decoder with one layer of cache and two logits. It only has to be read as one.
 constexpr std::string_view decoder_model =
     "\010\010\072\220\003\012\060\012\025past_key_values.\060.key\022\015present.\060.key\042\010Identity\012\064\012"
@@ -38,6 +42,7 @@ Nanoseconds from_ms(double ms) { return Nanoseconds(std::llround(ms * 1e6)); }
 struct World {
   std::vector<Script> scripts;
   std::map<std::size_t, std::size_t> processes;  ///< How many each script has had.
+  bool has_batch = false;
   Nanoseconds now{};
 };
 
@@ -56,6 +61,8 @@ class FakeTarget final : public Target {
       return {.inputs = {{"input_ids", DType::int64, {1, open_size}, {"", "prompt-tokens"}}},
               .outputs = {output_info_}};
     }
+    if (world_.has_batch)
+      return {.inputs = {{"x", DType::float32, {open_size, 1}, {"batch", ""}}}, .outputs = {output_info_}};
     return {.inputs = {{.name = "x", .shape = {1}}}, .outputs = {output_info_}};
   }
 
@@ -170,12 +177,13 @@ std::map<std::string, std::map<std::string, std::size_t>> last_timed_runs;
 
 /// The arguments of one study, with its files in a folder that also stands for the machine's empty "/".
 struct StudyArguments {
-  StudyArguments(const std::vector<Script>& scripts, const Options& options) : world{scripts} {
+  StudyArguments(const std::vector<Script>& scripts, const Options& options, bool has_batch = false)
+      : world{.scripts = scripts, .has_batch = has_batch} {
     fs::create_directories(folder);
     for (std::size_t i = 0; i < scripts.size(); ++i) {
       const std::string label(1, static_cast<char>('A' + i));
       const fs::path model = folder / (label + ".onnx");
-      std::ofstream(model) << (options.new_tokens ? decoder_model : identity_model);
+      std::ofstream(model) << (options.new_tokens ? decoder_model : has_batch ? batched_model : identity_model);
       // Nothing opens the library, so any file will do.
       job.subjects.push_back({.label = label,
                               .subject = {.model = model, .library = model, .options = options.options},
@@ -196,6 +204,7 @@ struct StudyArguments {
                   .rate = options.rate};
     job.margin = options.margin;
     job.gate = options.gate;
+    for (const std::string& text : options.require) job.budgets.push_back(std::get<Budget>(parse_demand(text)));
 
     last_timed_runs.clear();
     context.on_samples = [](const SampleOrigin& origin, std::span<const Sample> samples) {
@@ -242,6 +251,11 @@ CompareResult compare(const std::vector<Script>& scripts, const Options& options
 CompareResult tune(const std::vector<Script>& scripts, const Options& options) {
   StudyArguments with(scripts, options);
   return inferometer::tune_latency(with.job, with.context).result;
+}
+
+CompareResult tune_throughput(const std::vector<Script>& scripts, const Options& options) {
+  StudyArguments with(scripts, options, true);
+  return inferometer::tune_throughput(with.job, with.context).result;
 }
 
 CapacityResult capacity(const Script& script, LatencyBound bound, const Options& options) {

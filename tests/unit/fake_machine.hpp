@@ -75,12 +75,15 @@ struct Options {
   std::map<std::string, std::string> options{{"optimization", "all"}, {"spinning", "on"}};
   int cpus = 1;
   std::optional<std::int64_t> new_tokens;  ///< If set, the subjects are decoders.
+  std::vector<std::string> require;        ///< Only budgets.
 };
 
 // The subjects are labelled A, B, C and so on.
 RunResult run(const Script& script, const Options& options = {});
 CompareResult compare(const std::vector<Script>& scripts, const Options& options = {});
 CompareResult tune(const std::vector<Script>& scripts, const Options& options = {});
+/// Here the subjects take a batch of any size.
+CompareResult tune_throughput(const std::vector<Script>& scripts, const Options& options = {});
 CapacityResult capacity(const Script& script, LatencyBound bound, const Options& options = {});
 
 /// How many timed runs the last study made, by subject and then by case.

@@ -76,8 +76,9 @@ class OutputPass {
         states_(subjects_.size(), State{.audit = cases_.label_audit()}) {}
 
   void run(const StudyContext& context) {
-    for (std::size_t index = 0; index < cases_.size_with_variants(); ++index) {
-      context.progress(format("comparing outputs: case {} of {}", index + 1, cases_.size_with_variants()));
+    const std::size_t count = criteria_.ignores_all ? cases_.size() : cases_.size_with_variants();
+    for (std::size_t index = 0; index < count; ++index) {
+      context.progress(format("comparing outputs: case {} of {}", index + 1, count));
       compare_case(index);
       if (index + 1 == cases_.size() && index != 0) note_peak_memory();
     }

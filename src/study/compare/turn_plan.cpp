@@ -102,7 +102,7 @@ void equalise_leads(const GroupSubjects& subjects) {
 
 std::uint64_t count_timed_runs(const TurnPlan& plan, Nanoseconds most_time, bool beside_instances) {
   const Nanoseconds run = std::max(plan.run_time, Nanoseconds(100));
-  if (beside_instances) return std::max<std::int64_t>(instances_turn / run, run > instances_turn ? 1 : 2);
+  if (beside_instances) return std::max<std::int64_t>(instances_turn / run, run > 4 * instances_turn ? 1 : 2);
   if (plan.run_time > long_run) return 1;
   const Nanoseconds turn =
       std::clamp(run * static_cast<std::int64_t>(2 * plan.lead_runs + 1), shortest_turn, longest_turn);

@@ -28,6 +28,7 @@ std::vector<Budget> budgets_of_search(const Job& job) {
 RunResult run_candidate(const SubjectSettings& candidate, Job job, const std::string& stage,
                         const StudyContext& context) {
   job.subjects = {candidate};
+  job.is_for_search = true;
   job.criteria = {};
   job.data.labels.clear();
   job.data.label_offset.reset();
@@ -38,7 +39,6 @@ RunResult run_candidate(const SubjectSettings& candidate, Job job, const std::st
 std::vector<BudgetCheck> check_budgets(const SubjectSettings& candidate, const Job& job, const StudyContext& context) {
   Job alone = job;
   alone.budgets = budgets_of_search(job);
-  alone.gives_up_on_budgets = true;
   alone.timing.time.reset();  // it is the search's
   if (alone.budgets.empty()) return {};
   auto checks = run_candidate(candidate, std::move(alone), "budget of " + candidate.label, context).budgets;

@@ -2,11 +2,14 @@
 #include <cmath>
 
 #include "core/errors.hpp"
+#include "core/shape.hpp"
+#include "data/size_roles.hpp"
 #include "result/budgets.hpp"
 #include "stats/paired.hpp"
 #include "study/compare/conclusion.hpp"
 #include "study/tune.hpp"
 #include "study/tune/batches.hpp"
+#include "study/tune/space.hpp"
 #include "study/tune/stages.hpp"
 
 namespace inferometer {
@@ -21,12 +24,22 @@ constexpr double worth_climbing = 1.25;
 /// A larger batch counts as a gain if it does this much more than the smaller ones.
 constexpr double least_gain = 1.03;
 /// After a run this long, one larger batch without a gain ends a climb. A quicker model gets a second chance.
-constexpr double costly_run_ms = 100;
+constexpr double costly_run_ms = 50;
 constexpr double near_the_leader = 1.12;
 constexpr std::size_t most_rivals = 3;
-constexpr std::size_t rival_sets = 3;
-constexpr std::size_t confirming_sets = 5;
-constexpr Nanoseconds side_by_side_set_time = 200ms;
+/// The default warm-up is a few runs, which would double the cost of a rung that is slower than this.
+constexpr double quick_run_ms = 10;
+
+struct Meeting {
+  std::size_t sets = 0;
+  Nanoseconds time{};  ///< For each subject.
+};
+
+/// Loading costs more than measuring, and the processes of one candidate differ far less than its moments do.
+constexpr Meeting final_meeting{2, 1200ms};
+/// Most gains are large enough for the first.
+constexpr Meeting brief_meeting{3, 300ms};
+constexpr Meeting long_meeting{8, 2500ms};
 
 struct Rung {
   SubjectSettings candidate;
@@ -56,6 +69,16 @@ CompareEntry entry_of(const RunResult& run) {
           .generation = run.generation};
 }
 
+/// A runtime that refuses the usual open sizes gets smaller ones, and would then seem to do more.
+void require_like_items(const CompareEntry& entry, const CompareEntry& usual) {
+  const auto size_of_item = [](const CompareEntry& each) {
+    return static_cast<double>(element_count(each.inputs.at(0).info.shape)) / each.items_per_run;
+  };
+  const bool is_guessed = !entry.inputs.empty() && entry.inputs[0].source.ends_with("the first sizes that ran");
+  if (is_guessed && !usual.inputs.empty() && size_of_item(entry) != size_of_item(usual))
+    fail(ErrorKind::usage, "it did not run at the default's sizes. Give sizes that all can take, with --dim");
+}
+
 /// Whether a screening shows this already, with no need for the runs that a percentile takes.
 bool is_surely_over(const Budget& budget, const CompareEntry& entry) {
   if (budget.is_of_memory()) return static_cast<double>(entry.memory.steady_bytes) > budget.limit;
@@ -65,36 +88,55 @@ bool is_surely_over(const Budget& budget, const CompareEntry& entry) {
 
 class ThroughputSearch {
  public:
-  ThroughputSearch(const Job& job, const StudyContext& context)
-      : job_(job),
+  ThroughputSearch(Job job, const StudyContext& context)
+      : job_(std::move(job)),
         context_(context),
-        budgets_(budgets_of_search(job)),
-        screening_left_(job.timing.time.value_or(usual_tune_time) / 2) {
-    ThroughputSpace space = throughput_space(job, context.testbed);
+        budgets_(budgets_of_search(job_)),
+        screening_left_(job_.timing.time.value_or(usual_tune_time) / 2) {
+    ThroughputSpace space = throughput_space(job_, context.testbed);
     has_given_sizes_ = space.has_given_sizes;
     for (BatchLadder& candidates : space.ladders) {
       Ladder& ladder = ladders_.emplace_back();
       for (SubjectSettings& each : candidates) ladder.push_back({std::move(each), ladders_.size() - 1, ladder.size()});
     }
     default_ =
-        &*std::ranges::find(ladders_[0], job.subjects[0].label, [](const Rung& each) { return each.candidate.label; });
+        &*std::ranges::find(ladders_[0], job_.subjects[0].label, [](const Rung& each) { return each.candidate.label; });
   }
 
   Tuning run() {
     screen(*default_);
     if (const auto& error = default_->entry->error) throw Error(error->kind, error->message);
+    keep_open_sizes();
     for (Ladder& ladder : ladders_) screen(ladder[0]);
     while (true) {
       explore();
       Rung* winner = choose();
       if (winner != nullptr && !meets_budgets(*winner)) continue;
-      CompareResult result = confirm(winner != nullptr ? *winner : *default_);
+      CompareResult result = confirm(winner != nullptr ? *winner : *default_, brief_meeting);
+      if (winner != nullptr && winner->entry->is_sound() && winner->entry->speed == Speed::inconclusive)
+        result = confirm(*winner, long_meeting);
       if (winner == nullptr || winner->entry->is_sound()) return conclude(std::move(result), winner);
       rule_out_like(*winner);
     }
   }
 
  private:
+  /// Gives all candidates the sizes that were chosen for the default, so that none has to try them again.
+  void keep_open_sizes() {
+    const SubjectSettings& first = default_->candidate;
+    const auto is_alike = [&](const SubjectSettings& each) { return each.subject.model == first.subject.model; };
+    if (std::ranges::count(notices_, "open_size", &Notice::code) == 0 ||
+        !std::ranges::all_of(job_.subjects, is_alike) || !job_.data.inputs.empty() || !job_.data.cases.empty())
+      return;
+    const std::set<std::string> batch = batch_dimensions(first);
+    for (const TensorRecord& input : default_->entry->inputs) {
+      for (std::size_t axis = 0; axis < input.info.shape.size(); ++axis) {
+        const std::string name = dim_name(input.info, axis);
+        if (!name.empty() && !batch.contains(name)) job_.data.dims.emplace(name, input.info.shape[axis]);
+      }
+    }
+  }
+
   void screen(Rung& rung) {
     if (rung.entry) return;
     if (screening_left_ <= 0ns && &rung != default_) {
@@ -105,8 +147,13 @@ class ThroughputSearch {
     job.budgets.clear();
     job.timing.processes = 1;
     job.timing.time = rung_time;
+    const Rung& below = rung.step == 0 ? *default_ : ladders_[rung.ladder][0];
+    if (below.has_run() && below.entry->latency.mean_ms > quick_run_ms) job.timing.warmup = 1;
     try {
-      rung.entry = entry_of(run_candidate(rung.candidate, std::move(job), rung.candidate.label, context_));
+      const RunResult run = run_candidate(rung.candidate, std::move(job), rung.candidate.label, context_);
+      rung.entry = entry_of(run);
+      if (&rung == default_) notices_ = run.notices;
+      require_like_items(*rung.entry, *default_->entry);
       rung.is_ruled_out |=
           !rung.entry->subject.runtime.lacks_instructions.empty() ||
           std::ranges::any_of(budgets_, [&](const Budget& each) { return is_surely_over(each, *rung.entry); });
@@ -137,8 +184,12 @@ class ThroughputSearch {
       screen(rung);
       if (rung.rate() == 0) return;
       idle_steps = rung.rate() > best * least_gain ? 0 : idle_steps + 1;
+      // Each step gains less than the one before, so a ladder that one more like it would leave behind stays there.
+      const bool lags =
+          best > 0 && rung.rate() * std::max(rung.rate() / best, 1.0) * near_the_leader < ranking()[0]->rate();
       best = std::max(best, rung.rate());
-      if (!to_the_top && idle_steps >= (rung.entry->latency.mean_ms > costly_run_ms ? 1 : 2)) return;
+      const bool is_costly = rung.entry->latency.mean_ms > costly_run_ms;
+      if (!to_the_top && (idle_steps >= 2 || (is_costly && (lags || idle_steps != 0)))) return;
     }
   }
 
@@ -167,9 +218,9 @@ class ThroughputSearch {
     }
   }
 
-  CompareResult side_by_side(Job job, const std::string& stage, std::size_t sets) const {
-    job.timing.processes = sets;
-    job.timing.time = side_by_side_set_time * static_cast<std::int64_t>(sets);
+  CompareResult side_by_side(Job job, const std::string& stage, Meeting meeting) const {
+    job.timing.processes = meeting.sets;
+    job.timing.time = meeting.time;
     job.timing.warmup = 1;  // the turns of a comparison have untimed runs of their own
     return compare_candidates(job, stage, context_);
   }
@@ -186,7 +237,7 @@ class ThroughputSearch {
       job.criteria = {.ignores_all = true};  // only the winner's outputs matter
       job.subjects.clear();
       for (const Rung* each : rivals) job.subjects.push_back(each->candidate);
-      CompareResult result = side_by_side(std::move(job), "final", rival_sets);
+      CompareResult result = side_by_side(std::move(job), "final", final_meeting);
       for (std::size_t i = 0; i < rivals.size(); ++i) rivals[i]->entry.emplace(result.entries[i]).agreement = {};
     }
     Rung* best = std::ranges::max(rivals, {}, &Rung::merit);
@@ -217,22 +268,24 @@ class ThroughputSearch {
 
   /// Measures both afresh, since the best of many looks better than it is. The outputs are checked against those of the
   /// default at the winner's batch.
-  CompareResult confirm(Rung& winner) {
+  CompareResult confirm(Rung& winner, Meeting meeting) {
     Job job = job_;
     job.subjects = {default_->candidate};
     SubjectSettings reference = default_->candidate;
     reference.dims = winner.candidate.dims;
     if (winner.ladder != 0 && !reference.has_sizes_of(default_->candidate)) job.subjects.push_back(reference);
     if (&winner != default_) job.subjects.push_back(winner.candidate);
-    CompareResult result = side_by_side(std::move(job), "confirmed", confirming_sets);
+    CompareResult result = side_by_side(std::move(job), "confirmed", meeting);
     default_->entry = result.entries.front();
     winner.entry = result.entries.back();
+    if (&winner != default_ && winner.has_run()) set_ratio(*winner.entry, result.confidence);
     return result;
   }
 
   /// Gives the winner its time for an item, over the default's.
   void set_ratio(CompareEntry& winner, double confidence) const {
     const CompareEntry& usual = *default_->entry;
+    withdraw_ratio(winner);
     winner.ratio = *usual.items_per_s / *winner.items_per_s;
     winner.ratio_interval = interval_of_ratio({*usual.items_per_s, usual.set_items_per_s},
                                               {*winner.items_per_s, winner.set_items_per_s}, confidence);
@@ -261,12 +314,12 @@ class ThroughputSearch {
     for (Ladder& ladder : ladders_) {
       for (Rung& rung : ladder) {
         if (!rung.entry || &rung == default_) continue;
-        withdraw_ratio(*rung.entry);
         rung.entry->baseline = 0;
-        if (&rung != winner && rung.entry->stage == "confirmed") rung.entry->stage = "final";
+        if (&rung == winner) continue;
+        withdraw_ratio(*rung.entry);
+        if (rung.entry->stage == "confirmed") rung.entry->stage = "final";
       }
     }
-    if (has_challenger) set_ratio(*winner->entry, result.confidence);
     const bool wins = has_challenger && (winner->entry->speed == Speed::faster || !meets_budgets(*default_));
     if (!has_challenger) meets_budgets(*default_);
     const Rung& best = wins ? *winner : *default_;
@@ -284,11 +337,14 @@ class ThroughputSearch {
     result.statistic = "time for an item";
     result.conclusion = describe(winner, best) + conclude_budgets(best.budgets, wins ? "It" : best.candidate.label);
     std::erase_if(result.notices, [](const Notice& each) { return each.code == "unlike_threads"; });
+    for (const Notice& notice : notices_) {
+      if (notice.code == "open_size") add_notice(result.notices, notice);
+    }
     if (!untried_.empty()) result.notices.push_back(cut_short_notice(untried_.size()));
     return {std::move(result), best.candidate};
   }
 
-  const Job& job_;
+  Job job_;
   const StudyContext& context_;
   std::vector<Budget> budgets_;
   Nanoseconds screening_left_;
@@ -296,6 +352,7 @@ class ThroughputSearch {
   bool has_given_sizes_ = false;
   Rung* default_ = nullptr;  ///< The job's first subject, as it was given.
   std::set<const Rung*> untried_;
+  std::vector<Notice> notices_;  ///< Those of the default's screening.
 };
 
 }  // namespace

@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Compares $MODEL with itself as of $BASE. It writes the job's summary and the step's outputs, and exits as the gate does.
+set -euo pipefail
+folder=$(mktemp -d "$RUNNER_TEMP/inferometer-gate.XXXXXX")
+
+# xargs takes quotes as a shell does, but runs nothing that they hold.
+xargs --no-run-if-empty printf '%s\0' <<< "$ARGUMENTS" > "$folder/arguments"
+mapfile -d '' arguments < "$folder/arguments"
+
+# The first push of a branch has only zeros for a base, and some events have none. Both take the default branch.
+if [[ $BASE =~ ^0*$ ]] || ! commit=$(git rev-parse --quiet --verify --end-of-options "$BASE^{commit}"); then
+  [[ $BASE =~ ^0*$ ]] && BASE=HEAD
+  depth=()
+  [ "$(git rev-parse --is-shallow-repository)" = true ] && depth=(--depth=1)
+  git fetch --quiet --no-tags "${depth[@]}" -- origin "${BASE#origin/}"
+  commit=$(git rev-parse "FETCH_HEAD^{commit}")
+fi
+commit=$(git rev-parse --short=12 "$commit")
+
+# Only a model that the change adds has no baseline. A path that is nowhere is an error of the comparison.
+path=$MODEL
+[ -e "$path" ] || path=${MODEL%%[@:]*}
+if [ -e "$path" ] && [ "$(git cat-file --batch-check --follow-symlinks <<< "$commit:./$path")" = "$commit:./$path missing" ]; then
+  echo "The model is not in $commit, so there is nothing to compare it with." >> "$GITHUB_STEP_SUMMARY"
+  echo "gate=new" >> "$GITHUB_OUTPUT"
+  exit 0
+fi
+
+gate() {
+  status=0
+  inferometer compare --gate --json "$folder/result.json" --markdown "$folder/summary.md" "${arguments[@]}" "$@" \
+    -- "git:$commit:$MODEL" "$MODEL" || status=$?
+}
+gate
+if [ "$status" = 4 ] && [ -n "$RETRY_TIME" ] && ! [[ " ${arguments[*]}" =~ \ --(time|runs)([\ =]|$) ]]; then
+  gate --time "$RETRY_TIME"
+fi
+
+verdicts=(pass fail error error undecided)
+printf 'gate=%s\nresult=%s\n' "${verdicts[status]:-error}" "$folder/result.json" >> "$GITHUB_OUTPUT"
+[ ! -f "$folder/summary.md" ] || cat "$folder/summary.md" >> "$GITHUB_STEP_SUMMARY"
+exit "$status"
