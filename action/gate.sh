@@ -4,7 +4,7 @@ set -euo pipefail
 folder=$(mktemp -d "$RUNNER_TEMP/inferometer-gate.XXXXXX")
 
 # xargs takes quotes as a shell does, but runs nothing that they hold.
-xargs --no-run-if-empty printf '%s\0' <<< "$ARGUMENTS" > "$folder/arguments"
+xargs --no-run-if-empty printf '%s\0' <<< "${ARGUMENTS?}" > "$folder/arguments"
 mapfile -d '' arguments < "$folder/arguments"
 
 # The first push of a branch has only zeros for a base, and some events have none. Both take the default branch.

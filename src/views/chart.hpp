@@ -17,6 +17,7 @@ struct Axis {
   bool from_zero = false;  ///< Otherwise it fits the values, and is logarithmic if they lie far apart.
   bool whole = false;      ///< The values are counts.
   std::vector<std::pair<double, std::string>> labels;  ///< These take the place of round numbers.
+  double least_share = 0;                              ///< The axis spans at least this share of its highest value.
 };
 
 struct Point {

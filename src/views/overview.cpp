@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
 
 #include "core/text.hpp"
@@ -28,10 +29,10 @@ std::vector<Cell> overview_cells(const Row& row, bool with_version) {
   const Tone tone = row.status == JobStatus::done        ? Tone::good
                     : row.status == JobStatus::undecided ? Tone::unsure
                                                          : Tone::bad;
-  return {row.result,
+  return {with_short_commits(row.result),
           row.command,
           Cell(std::string(to_string(row.status)), tone),
-          row.subject,
+          with_short_commits(row.subject),
           row.shapes,
           with_version ? std::string(trim(row.runtime + " " + row.runtime_version)) : std::string(row.runtime),
           row.device,
@@ -39,7 +40,7 @@ std::vector<Cell> overview_cells(const Row& row, bool with_version) {
           time_cell(row.median_ms),
           bytes_cell(row.peak_bytes),
           row.finding,
-          join(describe_tags(row.tags)),
+          with_short_commits(join(describe_tags(row.tags))),
           row.host,
           describe_time(row.started),
           Cell(row.notices ? replaced(join(*row.notices), "_", " ") : "", Tone::unsure)};
@@ -110,8 +111,9 @@ void conclude_overview(View& view, std::span<const Row> rows, const std::string&
   add(JobStatus::undecided, "is undecided", "are undecided");
   add(JobStatus::missing, "cannot be read", "cannot be read");
   view.tone = finished + count(JobStatus::undecided) == total ? Tone::unsure : Tone::bad;
-  view.conclusion = trim(format("{} of {} {} done; {}. {}", finished, count_of(total, "job"),
-                                finished == 1 ? "is" : "are", join(parts), figures));
+  view.conclusion = figures.empty() ? format("{} of {} {} done; {}.", finished, count_of(total, "job"),
+                                             finished == 1 ? "is" : "are", join(parts))
+                                    : format("{} Of all {}, {}.", figures, count_of(total, "result"), join(parts));
 }
 
 std::string describe_origins(std::span<const Row> rows) {
@@ -143,7 +145,12 @@ View overview_of(std::span<const Row> rows, std::span<const std::optional<std::s
                          "memory", "finding", "tags", "host", "started", "notices"}};
   std::vector<std::string> errors;
   bool has_ratios = false;
-  for (std::size_t i = 0; i < rows.size(); ++i) {
+  // A history's files are named after commits, whose order says nothing.
+  std::vector<std::size_t> order(rows.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (!trends.empty())
+    std::ranges::stable_sort(order, {}, [&](std::size_t i) -> const std::string& { return rows[i].started; });
+  for (const std::size_t i : order) {
     const Row& row = rows[i];
     if (row.best == false && row.speed != Speed::baseline) continue;  // of a search, two rows are enough
     table.rows.emplace_back(overview_cells(row, with_versions.contains(row.runtime)))[0].part = parts[i];

@@ -52,7 +52,7 @@ def test_the_headline_gives_figures_and_no_verdict(save, tmp_path):
     )
     assert text.splitlines()[0] == headline
     assert not any(word in text for word in ("slower", "faster", "regress"))
-    assert "at 2026-03-03 09:30:00 UTC, and" in report(tmp_path, "--over", "time")
+    assert "7.00 ms in its latest result, and" in report(tmp_path, "--over", "time")
 
 
 def test_dots_and_intervals_stand_at_their_values(save, tmp_path, visit):
@@ -68,7 +68,9 @@ def test_dots_and_intervals_stand_at_their_values(save, tmp_path, visit):
 
     def values(selector, attribute):
         marks = figure.locator(selector).all()
-        return [(ticks[0] - float(mark.get_attribute(attribute)[:-1])) / (ticks[0] - ticks[2]) * 2 for mark in marks]
+        return [
+            6 + (ticks[6] - float(mark.get_attribute(attribute)[:-1])) / (ticks[6] - ticks[8]) * 2 for mark in marks
+        ]
 
     assert values("circle", "cy") == pytest.approx([7, 9, 5], abs=0.01)
     assert values(".ranges line", "y1") + values(".ranges line", "y2") == pytest.approx([6, 8, 4, 8, 10, 6], abs=0.01)

@@ -37,6 +37,11 @@ TEST_CASE("a tail that a screening does not meet still rules a batch out") {
   CHECK(best_of(tune_throughput({stalling}, {.require = {"p99<=33ms"}})).subject.label == "A@batch=8");
 }
 
+TEST_CASE("a slow moment of the machine does not rule the best out") {
+  const Script unlucky{[](const Run& run) { return batched_ms(run) * (run.process <= 2 ? 2 : 0.8); }};
+  CHECK(best_of(tune_throughput({{batched_ms}, unlucky})).subject.label == "B@batch=16");
+}
+
 TEST_CASE("a model with other outputs does not win, however much it does") {
   const Script quick_and_wrong{[](const Run& run) { return batched_ms(run) / 4; }, always(1)};
   CHECK(best_of(tune_throughput({{batched_ms}, quick_and_wrong})).subject.label == "A@batch=16");

@@ -23,7 +23,7 @@ std::string describe_range(std::span<const CompareEntry> entries) {
                 format_ms(median(*slowest)), slowest->subject.label);
 }
 
-/// "faster at 16, 64 and slower at 256"
+/// "faster at 16, 64, but slower at 256"
 std::string describe_speeds(const Sweep::Line& line) {
   const Named<Speed> verdicts{{"faster", Speed::faster},
                               {"slower", Speed::slower},
@@ -38,7 +38,7 @@ std::string describe_speeds(const Sweep::Line& line) {
     if (sizes.empty()) continue;
     parts.push_back(format("{} at {}", words, sizes.size() == line.stops.size() ? "every size" : join(sizes)));
   }
-  return format("{} is {}", line.label, join(parts, " and "));
+  return format("{} is {}", line.label, join(parts, ", but "));
 }
 
 }  // namespace

@@ -48,7 +48,9 @@ struct Rung {
   std::optional<CompareEntry> entry;  ///< From its last measurement.
   std::vector<BudgetCheck> budgets;
   bool is_ruled_out = false;
+  bool had_second_look = false;
 
+  std::size_t cpus() const { return entry->subject.instances * entry->subject.settings.threads.in_force(); }
   bool has_run() const { return entry && !entry->error; }
   /// Its items in a second; 0 if it cannot win.
   double rate() const { return has_run() && !is_ruled_out ? entry->items_per_s.value_or(0) : 0; }
@@ -195,20 +197,40 @@ class ThroughputSearch {
 
   /// Climbs the ladders that are near the best at the smallest batch, and then those that are so at the best batch.
   void explore() {
-    climb_near_best_at(0, 0);
+    climb_near_best_at(0);
     const std::vector<Rung*> order = ranking();
     if (order.empty()) return;
-    // Where batches gain the leader little, they will not lift a ladder that starts far below it.
-    const double start = ladders_[order[0]->ladder][0].rate();
-    climb_near_best_at(order[0]->step, start * start / order[0]->rate() / worth_climbing);
+    const Rung& leader = *order[0];
+    for (Ladder& ladder : ladders_) {
+      if (leader.step < ladder.size() && may_catch_up(ladder, leader)) look_again(ladder[leader.step], leader);
+    }
+    climb_near_best_at(leader.step);
   }
 
-  void climb_near_best_at(std::size_t step, double least_start) {
+  /// Where batches gain the leader little, they will not lift a ladder that starts far below it on fewer CPUs.
+  bool may_catch_up(const Ladder& ladder, const Rung& leader) const {
+    if (ladder[0].rate() == 0) return false;
+    const double gain = leader.rate() / ladders_[leader.ladder][0].rate();
+    return ladder[0].cpus() >= leader.cpus() || ladder[0].rate() * gain * gain * worth_climbing > leader.rate();
+  }
+
+  /// The machine may have been slow during a screening, so one that rules a candidate out gets a second, and the better
+  /// of them counts.
+  void look_again(Rung& rung, const Rung& leader) {
+    screen(rung);
+    if (rung.rate() == 0 || rung.rate() * near_the_leader > leader.rate() || std::exchange(rung.had_second_look, true))
+      return;
+    const Rung first = rung;
+    rung.entry.reset();
+    screen(rung);
+    if (rung.rate() < first.rate()) rung = first;
+    untried_.erase(&rung);
+  }
+
+  void climb_near_best_at(std::size_t step) {
     std::vector<Ladder*> order;
     for (Ladder& ladder : ladders_) {
-      if (step >= ladder.size() || ladder[0].rate() <= least_start) continue;
-      screen(ladder[step]);
-      order.push_back(&ladder);
+      if (step < ladder.size() && ladder[step].rate() > 0) order.push_back(&ladder);
     }
     std::ranges::stable_sort(order, std::greater{}, [&](const Ladder* each) { return (*each)[step].rate(); });
     const double least = order.empty() ? 0 : (*order[0])[step].rate() / worth_climbing;

@@ -51,6 +51,18 @@ std::string host_of(const Row& row) {
   return format("{} ({})", find_named(row.tags, host_tag).value_or(row.host), std::string(row.cpu_model));
 }
 
+std::string with_short_commits(std::string text) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  constexpr std::size_t whole = 40;
+  constexpr std::size_t brief = 7;
+  for (std::size_t start = text.find_first_of(digits); start != std::string::npos;) {
+    const std::size_t length = std::min(text.find_first_not_of(digits, start), text.size()) - start;
+    if (length == whole) text.erase(start + brief, whole - brief);
+    start = text.find_first_of(digits, start + (length == whole ? brief : length));
+  }
+  return text;
+}
+
 std::vector<Measure> measures_of(const Row& row) {
   std::vector<Measure> measures;
   if (row.best == false) return measures;

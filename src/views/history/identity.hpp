@@ -16,6 +16,9 @@ std::string identity_of(const Row& row);
 /// "board (Cortex-A76)"
 std::string host_of(const Row& row);
 
+/// The text with each whole id of a commit cut to its start, as git shows it.
+std::string with_short_commits(std::string text);
+
 /// One figure of a row.
 struct Measure {
   std::string name;  ///< "peak memory"

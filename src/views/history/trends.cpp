@@ -14,10 +14,11 @@ namespace inferometer {
 namespace {
 
 constexpr std::size_t most_plotted = 40;
-constexpr std::size_t most_in_headline = 2;
 /// A phone has room for this many labels along an axis, each of this many letters.
 constexpr std::size_t most_labels = 4;
 constexpr std::size_t longest_label = 8;
+/// An axis that fitted the values closely would blow mere noise up to the height of the plot.
+constexpr double least_share_shown = 0.2;
 constexpr double seconds_a_day = 86'400;
 
 std::string tag_of(const Row& row, const std::string& key) { return find_named(row.tags, key).value_or(""); }
@@ -76,8 +77,8 @@ struct Course {
 
 Axis axis_for(const Measure& measure) {
   if (measure.name == "ratio") return {"Time", "× the baseline's"};
-  if (measure.unit == Unit::ms) return {"Time", "ms", true};
-  if (measure.unit == Unit::bytes) return {"Memory", "MB", true};
+  if (measure.unit == Unit::ms) return {.title = "Time", .unit = "ms", .least_share = least_share_shown};
+  if (measure.unit == Unit::bytes) return {.title = "Memory", .unit = "MB", .least_share = least_share_shown};
   return measure.unit == Unit::per_s ? Axis{"Requests", "a second", true} : Axis{"Share of cases", "", true};
 }
 
@@ -134,28 +135,23 @@ void Trends::sort_by_tag(std::vector<const Row*>& rows) const {
   std::ranges::stable_sort(rows, {}, [&](const Row* each) { return ranks[tag_of(*each, tag_)]; });
 }
 
-std::string Trends::place_of(const Row& row) const {
-  return tag_.empty() ? describe_time(row.started) : format("{} {}", tag_, tag_label(tag_of(row, tag_)));
-}
-
 std::string Trends::headline() const {
-  std::vector<std::string> sentences;
-  for (const Trend& trend : trends_) {
-    const Row& last = *trend.rows.back();
-    if (sentences.size() == most_in_headline || (!sentences.empty() && last.speed == Speed::baseline)) break;
-    const auto is_namesake = [&](const Trend& other) { return short_identity(*other.rows[0]) == short_identity(last); };
-    const Course course(trend.rows);
-    const auto ratio = measure_named(last, "ratio");
-    sentences.push_back(format(
-        "{} has a {} of {} at {}{}, and of {} to {} over {}.",
-        std::ranges::count_if(trends_, is_namesake) > 1 ? trend.name + "," : short_identity(last),
-        course.figures.back().name, measure_cell(course.figures.back()).text, place_of(last),
-        ratio ? format(" ({:.3f} times its baseline's time)", ratio->value) : "", measure_cell(course.least()).text,
-        measure_cell(course.most()).text, count_of(trend.rows.size(), "result")));
-  }
-  if (const std::size_t rest = trends_.size() - sentences.size(); rest != 0)
-    sentences.push_back(format("{} below.", count_of(rest, "more subject is", "more subjects are")));
-  return join(sentences, " ");
+  const Trend& trend = trends_.front();
+  const Row& last = *trend.rows.back();
+  const auto is_namesake = [&](const Trend& other) {
+    return short_identity(*other.rows[0]) == short_identity(last) && other.rows[0]->speed == last.speed;
+  };
+  const Course course(trend.rows);
+  const auto ratio = measure_named(last, "ratio");
+  return format(
+      "{} has a {} of {} {}{}, and of {} to {} over {}.{}",
+      std::ranges::count_if(trends_, is_namesake) > 1 ? trend.name + "," : short_identity(last),
+      course.figures.back().name, measure_cell(course.figures.back()).text,
+      tag_.empty() ? "in its latest result" : format("at {} {}", tag_, with_short_commits(tag_of(last, tag_))),
+      ratio ? format(" ({:.3f} times its baseline's time)", ratio->value) : "", measure_cell(course.least()).text,
+      measure_cell(course.most()).text, count_of(trend.rows.size(), "result"),
+      trends_.size() == 1 ? ""
+                          : format(" {} below.", count_of(trends_.size() - 1, "more subject is", "more subjects are")));
 }
 
 Axis Trends::axis_of(const Trend& trend, std::vector<double>& positions) const {

@@ -13,7 +13,7 @@ class Trends {
   Trends(std::span<const Row> rows, std::string over);
 
   bool empty() const { return trends_.empty(); }
-  /// The latest figure of the first subjects, and the range of their earlier ones.
+  /// The latest figure of the first subject, and the range of all its results.
   std::string headline() const;
   /// Adds a heading and plots for each subject, which only the page has.
   void add_plots(View& view) const;
@@ -26,7 +26,6 @@ class Trends {
   };
 
   void sort_by_tag(std::vector<const Row*>& rows) const;
-  std::string place_of(const Row& row) const;
   /// Also gives each row's position along it.
   Axis axis_of(const Trend& trend, std::vector<double>& positions) const;
 

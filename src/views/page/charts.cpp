@@ -169,7 +169,7 @@ std::string chart_html(const StripChart& chart, int level) {
   for (const Strip& strip : chart.strips) {
     rows += format(
         R"(<li class="{}"><span class="name">{}</span><svg aria-hidden="true">{}{}</svg><span class="value">{}</span></li>)",
-        tone_class(strip.tone), html_text(strip.label), behind, strip_marks(strip, x, chart.axis.from_zero),
+        tone_class(strip.tone), labels_html(strip.label), behind, strip_marks(strip, x, chart.axis.from_zero),
         html_text(strip.text));
   }
   return figure("strips", level, chart.title, format("<div class=\"lanes\"><ul>{}</ul>{}</div>", rows, x_labels(x)),

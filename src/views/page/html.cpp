@@ -137,6 +137,8 @@ std::string html_text(std::string_view text) {
   return safe;
 }
 
+std::string labels_html(std::string_view text) { return replaced(html_text(text), "@", "<wbr>@"); }
+
 std::string_view tone_class(Tone tone) {
   return std::array{"plain", "good", "unsure", "bad"}.at(static_cast<std::size_t>(tone));
 }
@@ -173,7 +175,7 @@ std::string to_html(const View& view) {
 </html>
 )",
                 html_text(view.title), page_style, tone_class(view.tone), verdict_html(view),
-                html_text(view.conclusion), html_text(view.provenance), doubts, body_html(view, place), page_script,
+                labels_html(view.conclusion), html_text(view.provenance), doubts, body_html(view, place), page_script,
                 content_policy, list_html("tags", view.tags));
 }
 

@@ -32,7 +32,11 @@ Scale::Scale(const Axis& axis, std::span<const double> values) : axis_(axis) {
   }
   if (high < 1 / largest) high = 1;
   low = axis.from_zero || low > high || low < 1 / largest ? 0 : low;
-  logarithmic_ = axis.labels.empty() && low > 0 && high / low > widest_even_ratio;
+  if (const double lacking = high * axis.least_share - (high - low); lacking > 0) {
+    low -= lacking / 2;
+    high += lacking / 2;
+  }
+  logarithmic_ = low > 0 && high / low > widest_even_ratio;
   if (axis.unit == "ms") {
     const double typical = logarithmic_ ? std::sqrt(low * high) : high;
     per_unit_ = typical < 1 ? 1e3 : typical < 2e3 ? 1 : 1e-3;

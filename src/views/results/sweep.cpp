@@ -1,5 +1,7 @@
 #include "views/results/sweep.hpp"
 
+#include <algorithm>
+
 #include "core/text.hpp"
 #include "result/sweep.hpp"
 
@@ -21,6 +23,12 @@ const Latency* later_token(const CompareEntry& entry) {
   return entry.generation && entry.generation->per_token ? &*entry.generation->per_token : nullptr;
 }
 
+bool doubles_each_time(std::span<const Sweep::Stop> stops) {
+  constexpr std::size_t most_labels = 7;
+  const auto is_close = [](const Sweep::Stop& one, const Sweep::Stop& next) { return next.size < 2 * one.size; };
+  return stops.size() <= most_labels && std::ranges::adjacent_find(stops, is_close) == stops.end();
+}
+
 void add_sweep(View& view, const Sweep& sweep, const std::string& title, Phase phase) {
   // More lines than there are inks go on in another plot.
   for (std::size_t first = 0; first < sweep.lines.size(); first += curve_inks.size()) {
@@ -37,6 +45,10 @@ void add_sweep(View& view, const Sweep& sweep, const std::string& title, Phase p
       is_wide |= stops.front().size > 0 && stops.back().size / stops.front().size >= widest_even_sweep;
     }
     plot.x = {.title = sweep.key, .from_zero = !is_wide, .whole = true};
+    // Sizes that double are evenly spaced there, so each has room for its own label.
+    const std::vector<Sweep::Stop>& stops = sweep.lines[first].stops;
+    for (std::size_t i = 0; is_wide && doubles_each_time(stops) && i < stops.size(); ++i)
+      plot.x.labels.emplace_back(stops[i].size, std::to_string(stops[i].size));
     plot.y = {"Time", "ms", !is_wide};
     if (!plot.series.empty()) view.chart(std::move(plot));
   }
