@@ -9,6 +9,7 @@
 #include "study/compare/output_pass.hpp"
 #include "study/compare/token_pass.hpp"
 #include "study/compare/turn_plan.hpp"
+#include "study/compare/unlike.hpp"
 #include "study/compare/verdicts.hpp"
 #include "study/layers/layer_study.hpp"
 #include "study/subject_notices.hpp"

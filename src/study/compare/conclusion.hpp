@@ -1,6 +1,6 @@
 #pragma once
 
-#include "inferometer/records/compare.hpp"
+#include "inferometer/result.hpp"
 
 namespace inferometer {
 
@@ -20,9 +20,6 @@ std::string describe_agreement(const CompareEntry& entry);
 std::string describe_distance(const CompareEntry& entry);
 /// A sentence, with a space before it, for each thing that the ratio hides: a slow case, a worse tail, memory, loading.
 std::string describe_drawbacks(const CompareEntry& entry, const CompareEntry& baseline);
-
-/// Notices for what makes a pair unlike, beside what the user set out to compare.
-void note_unlike_settings(CompareResult& result);
 
 /// A clause that says that the subject's runtime lacks vector instructions. It is empty if it does not.
 std::string describe_slow_build(const SubjectRecord& subject);

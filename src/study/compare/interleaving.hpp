@@ -27,9 +27,6 @@ class Interleaving {
   void start(ComparedSubject& subject);
   /// Gives each subject a turn on each of its group's next cases. Returns the most cases that a group had.
   std::size_t run_rounds(std::uint64_t turn_limit, bool is_repeat);
-  void take_turn(ComparedSubject& subject, const Draw& draw, std::uint64_t timed_runs, bool longer_lead);
-  /// Makes one timed run of each of the cases, one after another.
-  void take_sequence(ComparedSubject& subject, std::span<const Draw> draws);
   bool is_set_full(Nanoseconds spent, std::size_t rounds) const;
   /// Whether the subject is behind with the runs that its budgets need by the second look.
   bool lacks_budget_runs(const ComparedSubject& subject) const;

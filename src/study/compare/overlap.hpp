@@ -7,10 +7,11 @@ namespace inferometer {
 /// How far the runs of several instances went on at once.
 class Overlap {
  public:
-  explicit Overlap(std::size_t instances) : instances_(instances) {}
+  Overlap(std::size_t instances, Nanoseconds pause) : instances_(instances), pause_(pause) {}
 
   void add(const Block& block) {
-    passed_ns_ += static_cast<double>((block.span - block.set_up / static_cast<std::int64_t>(instances_)).count());
+    const Nanoseconds untimed = block.set_up + pause_ * std::ssize(block.samples);
+    passed_ns_ += static_cast<double>((block.span - untimed / static_cast<std::int64_t>(instances_)).count());
     for (const Sample& sample : block.samples) runs_ns_ += static_cast<double>(sample.total_ns);
   }
 
@@ -21,6 +22,7 @@ class Overlap {
 
  private:
   std::size_t instances_;
+  Nanoseconds pause_;
   double passed_ns_ = 0;
   double runs_ns_ = 0;
 };

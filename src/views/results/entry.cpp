@@ -104,7 +104,8 @@ Cell speed_cell(const CompareEntry& entry) {
 }
 
 Cell outputs_cell(const CompareEntry& entry) {
-  if (is_baseline(entry) || is_unchecked(entry)) return {};
+  const bool is_reference = agrees(entry) && entry.agreement.outputs.empty() && !entry.agreement.kl;
+  if (is_baseline(entry) || is_unchecked(entry) || is_reference) return {};
   if (is_unjudged(entry)) return "ignored";
   std::string text(to_string(entry.agreement.verdict));
   if (entry.agreement.verdict == Agreement::not_comparable)
