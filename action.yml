@@ -20,7 +20,7 @@ inputs:
 
 outputs:
   gate:
-    description: pass, fail, undecided, error, or new for a model that the base does not have.
+    description: pass, fail, undecided, error, or new for an added model that meets its budgets.
     value: ${{ steps.gate.outputs.gate }}
   result:
     description: The path of the result's JSON.

@@ -17,26 +17,28 @@ if [[ $BASE =~ ^0*$ ]] || ! commit=$(git rev-parse --quiet --verify --end-of-opt
 fi
 commit=$(git rev-parse --short=12 "$commit")
 
-# Only a model that the change adds has no baseline. A path that is nowhere is an error of the comparison.
+# Only a model that the change commits for the first time has no baseline. Any other that the base lacks is an error.
 path=$MODEL
 [ -e "$path" ] || path=${MODEL%%[@:]*}
-if [ -e "$path" ] && [ "$(git cat-file --batch-check --follow-symlinks <<< "$commit:./$path")" = "$commit:./$path missing" ]; then
-  echo "The model is not in $commit, so there is nothing to compare it with." >> "$GITHUB_STEP_SUMMARY"
-  echo "gate=new" >> "$GITHUB_OUTPUT"
-  exit 0
-fi
-
-gate() {
+is_in() { [ -n "$(git --literal-pathspecs ls-tree "$1" -- "${path%/}" 2> /dev/null)" ]; }
+compare() {
   status=0
-  inferometer compare --gate --json "$folder/result.json" --markdown "$folder/summary.md" "${arguments[@]}" "$@" \
+  inferometer compare --json "$folder/result.json" --markdown "$folder/summary.md" "${arguments[@]}" "$@" \
     -- "git:$commit:$MODEL" "$MODEL" || status=$?
 }
-gate
+verdicts=(pass fail error error undecided)
+if is_in HEAD && ! is_in "$commit"; then
+  printf 'The model is not in %s, so it is compared with itself, and only its budgets count.\n\n' "$commit" >> "$GITHUB_STEP_SUMMARY"
+  commit=HEAD
+  verdicts[0]=new
+else
+  arguments+=(--gate)
+fi
+compare
 if [ "$status" = 4 ] && [ -n "$RETRY_TIME" ] && ! [[ " ${arguments[*]}" =~ \ --(time|runs)([\ =]|$) ]]; then
-  gate --time "$RETRY_TIME"
+  compare --time "$RETRY_TIME"
 fi
 
-verdicts=(pass fail error error undecided)
 printf 'gate=%s\nresult=%s\n' "${verdicts[status]:-error}" "$folder/result.json" >> "$GITHUB_OUTPUT"
 [ ! -f "$folder/summary.md" ] || cat "$folder/summary.md" >> "$GITHUB_STEP_SUMMARY"
 exit "$status"

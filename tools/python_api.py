@@ -108,7 +108,7 @@ def _results(tables: Tables) -> str:
             "class Setting(Record):\n    requested: int | str\n    effective: int | str | None\n",
             *(_class(_class_name(name), "Record", tables.records[name]) for name in names),
             "class Result(Outcome):\n    schema: str\n    version: str\n    started: str\n    host: Host",
-            "    tags: dict[str, str]\n    notices: list[Notice]\n",
+            "    tags: dict[str, str]\n    work: dict[str, str]\n    notices: list[Notice]\n",
             *(_result_class(tables, command) for command in tables.commands),
         ]
     )

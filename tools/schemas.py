@@ -24,7 +24,7 @@ HEADER = [
     Field("started", "always", ["text"]),
     Field("host", "always", ["record", "Host"]),
 ]
-TAGS = Field("tags", "added", ["named", ["text"]])
+ADDED_TO_HEADER = [Field(name, "added", ["named", ["text"]]) for name in ("tags", "work")]
 
 
 def _key(record: str) -> str:
@@ -74,7 +74,9 @@ def _object(fields: list[Field]) -> Schema:
 def _result(tables: Tables, command: str, records: list[str]) -> Schema:
     """Where a command has several types of result, a field that only the first has tells them apart."""
     first, *others = (tables.records[name] for name in records)
-    schema = _object([Field("schema", "always", ["choice", [f"inferometer.{command}/1"]]), *HEADER, TAGS, *first])
+    schema = _object(
+        [Field("schema", "always", ["choice", [f"inferometer.{command}/1"]]), *HEADER, *ADDED_TO_HEADER, *first]
+    )
     if not others:
         return schema
     taken = {field.name for other in others for field in other}

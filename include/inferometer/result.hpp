@@ -173,6 +173,8 @@ struct Result {
   Host host;
   Body body;
   Named<std::string> tags;  ///< Those of --tag.
+  /// The options that chose the data, the pace or the build, which the other fields do not tell: {"pause", "20ms"}.
+  Named<std::string> work;
 
   /// The body, or null if it is of another type.
   template <class Type>

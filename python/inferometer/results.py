@@ -493,6 +493,7 @@ class Result(Outcome):
     started: str
     host: Host
     tags: dict[str, str]
+    work: dict[str, str]
     notices: list[Notice]
 
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/shape.hpp"
 #include "core/text.hpp"
 #include "data/size_roles.hpp"
 
@@ -11,7 +12,12 @@ namespace {
 /// Of three axes, the first may be a picture's channels or a recurrent network's time. A lone axis holds one item.
 bool may_lead_with_batch(const Shape& shape) {
   if (shape.size() != 3) return shape.size() > 1;
-  return shape[0] > 4 && shape[1] != 1 && shape[2] > 4;
+  return shape[0] != 3 && shape[1] != 1 && shape[2] > 4;
+}
+
+/// A model may declare a batch and work on one item of it. An output that has no room for the others shows that.
+bool has_room_for(const TensorInfo& output, std::int64_t items) {
+  return !is_fixed(output) || std::ranges::count(output.shape, items) != 0;
 }
 
 }  // namespace
@@ -36,13 +42,17 @@ std::vector<BatchAxis> open_batch_axes(const DataTarget& model) {
 std::int64_t count_items(const DataTarget& model, std::span<const BatchAxis> open_axes,
                          std::span<const FedInput> inputs) {
   for (const auto& [input, axis] : open_axes) {
-    if (const Shape& shape = inputs[input].tensor.shape(); axis < shape.size()) return shape[axis];
+    const Shape& shape = inputs[input].tensor.shape();
+    if (axis >= shape.size()) continue;
+    const auto holds_all = [&, items = shape[axis]](const TensorInfo& each) { return has_room_for(each, items); };
+    return model.outputs.empty() || std::ranges::any_of(model.outputs, holds_all) ? shape[axis] : 1;
   }
   if (inputs.empty() || !may_lead_with_batch(inputs[0].tensor.shape())) return 1;
   const std::int64_t first = inputs[0].tensor.shape()[0];
   const auto leads = [&](const TensorInfo& info) { return info.shape.empty() || info.shape[0] == first; };
-  const bool is_shared = !model.outputs.empty() && !model.outputs[0].shape.empty() &&
-                         std::ranges::all_of(model.inputs, leads) && std::ranges::all_of(model.outputs, leads);
+  const auto may_lead = [&](const TensorInfo& info) { return leads(info) || info.shape[0] == open_size; };
+  const bool is_shared = !model.outputs.empty() && (!model.outputs[0].shape.empty() || !model.outputs[0].rank_known) &&
+                         std::ranges::all_of(model.inputs, leads) && std::ranges::all_of(model.outputs, may_lead);
   return is_shared ? first : 1;
 }
 

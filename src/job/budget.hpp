@@ -18,6 +18,7 @@ struct Budget {
   std::string text;
 
   bool is_relative() const { return unit == BudgetUnit::ratio; }
+  bool is_of_runs() const { return figure != Figure::load && figure != Figure::peak_memory; }
   bool is_of_memory() const { return figure == Figure::peak_memory; }
 };
 

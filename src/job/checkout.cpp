@@ -1,12 +1,12 @@
 #include "job/checkout.hpp"
 
+#include <fstream>
 #include <mutex>
 #include <set>
 
 #include "job/git.hpp"
 #include "job/job_files.hpp"
 #include "models/native_code.hpp"
-#include "models/python_source.hpp"
 
 namespace inferometer {
 
@@ -19,7 +19,7 @@ class Checkout {
   fs::path folder() const { return scratch_.path() / ""; }
 
   /// Copies the model and its parts. A folder may hold many models, so all of it comes only if the model needs more
-  /// than the files of its name, or is code, which may read anything.
+  /// than the files of its name, or is native code, whose parts go by their content.
   void add_model(const fs::path& path) {
     if (!models_.contains(path)) copy_model(path);
     models_.insert(path);
@@ -27,6 +27,7 @@ class Checkout {
 
  private:
   void copy_model(const fs::path& path) {
+    if (path.extension() == ".py") return copy_for_python();
     const bool is_folder = commit_.is_folder(path);
     const fs::path home = is_folder ? path : folder_of(path);
     // A language model on the Hugging Face hub has its configuration above its graphs.
@@ -40,13 +41,16 @@ class Checkout {
     if (!is_whole(folder() / path)) copy(home, true, [](const fs::path& /*inner*/) { return true; });
   }
 
+  /// Python may import or read any file of the repository. Its worker moves here when it finds the note.
+  void copy_for_python() {
+    copy(".", true, [](const fs::path& /*inner*/) { return true; });
+    std::ofstream(folder() / ".inferometer-origin") << commit_.work_tree().string();
+  }
+
   static fs::path folder_of(const fs::path& path) { return path.has_parent_path() ? path.parent_path() : "."; }
   static bool is_json(const fs::path& path) { return path.extension() == ".json"; }
 
-  static bool is_whole(const fs::path& path) try {
-    const Model model = read_model(path);
-    return !is_python_source(model) && !is_native_code(model);
-  } catch (const Error&) {
+  static bool is_whole(const fs::path& path) try { return !is_native_code(read_model(path)); } catch (const Error&) {
     return false;
   }
 
@@ -89,6 +93,8 @@ Checkouts check_out(const Command& command, Arguments& arguments) {
   Checkouts checkouts;
   std::vector<PathAlias> aliases = arguments.aliases;
   const auto copy = [&](FileRole role, std::string name) -> std::string {
+    if (role == FileRole::data && is_git_name(name))
+      fail(ErrorKind::usage, "{}: only a model and its parts can be taken from git. Give the data's own path", name);
     if (role != FileRole::model || !is_git_name(name)) return name;
     const std::size_t colon = name.find(':', git_prefix.size());
     if (colon == std::string::npos || colon == git_prefix.size() || colon + 1 == name.size())

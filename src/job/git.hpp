@@ -16,6 +16,7 @@ class GitCommit {
   explicit GitCommit(const std::string& reference);
 
   const std::string& id() const { return id_; }
+  const fs::path& work_tree() const { return top_; }
   /// Finds a path that is written from the top of the repository, as git has it, or from the working folder.
   fs::path locate(const fs::path& path) const;
   bool is_folder(const fs::path& path) const { return look_up(path).second == "tree"; }

@@ -196,6 +196,7 @@ Result parse_in_two_passes(std::string_view text, const std::function<void()>& a
   result.started = root["started"].text();
   read_value(root["host"], result.host);
   if (const Json* tags = root.find("tags")) read_value(*tags, result.tags);
+  if (const Json* work = root.find("work")) read_value(*work, result.work);
   std::visit([&](auto& body) { read_fields(root, body); }, result.body);
   check_indices(root, result);
 
@@ -255,6 +256,7 @@ void write_json(const Result& result, const std::function<void(std::string_view)
   document.add("version", Json(result.version));
   document.add("started", Json(result.started));
   document.add("tags", json_of(result.tags));
+  document.add("work", json_of(result.work));
   std::visit([&](const auto& body) { add_fields(document, body); }, result.body);
   document.add("host", json_of(result.host));
   std::string text = to_text(document, 2);

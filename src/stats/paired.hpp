@@ -64,6 +64,10 @@ class PairedTimes {
   std::array<Spikes, 2> spikes_{{{1.25}, {3}}};
 };
 
+/// An interval cannot allow for slow runs that never occurred. If one run in a hundred is slow, this many runs miss all
+/// of them in fewer than one comparison in a thousand.
+inline constexpr std::uint64_t telling_runs = 700;
+
 /// After so many runs, an event that comes once in this many, or more often, has been seen with a chance of 95%.
 std::uint64_t rarest_seen(std::uint64_t runs);
 

@@ -14,6 +14,8 @@ using namespace std::chrono_literals;
 
 /// Budgets are looked at after 5, 10, 20 and 40 processes, or where the time runs out.
 constexpr std::size_t budget_looks = 4;
+/// A mean waits this long at most for the runs that would show a rare slow one.
+constexpr Nanoseconds time_for_mean = 20s;
 
 std::uint64_t runs_for(const Budget& budget) {
   return budget.figure == Budget::Figure::percentile ? runs_for_percentile(budget.percent) : 0;
@@ -40,14 +42,17 @@ void BudgetJudge::prepare(const ResolvedSubject& subject, LatencyRecorder& laten
 
 bool BudgetJudge::limits_memory() const { return std::ranges::any_of(job_.budgets, &Budget::is_of_memory); }
 
-std::uint64_t BudgetJudge::runs_needed() const {
+std::uint64_t BudgetJudge::runs_needed(double run_ms) const {
+  const auto for_mean = static_cast<std::uint64_t>(std::min<double>(telling_runs, to_ms(time_for_mean) / run_ms));
   std::uint64_t runs = 0;
-  for (const Budget& budget : job_.budgets) runs = std::max(runs, runs_for(budget));
+  for (const Budget& budget : job_.budgets)
+    runs = std::max(runs, budget.figure == Budget::Figure::mean ? for_mean : runs_for(budget));
   return runs;
 }
 
 bool BudgetJudge::is_settled(const Evidence& subject, const Evidence* baseline) const {
-  BudgetVerdict worst = subject.latency.runs() < runs_needed() ? BudgetVerdict::undecided : BudgetVerdict::met;
+  const std::uint64_t needed = runs_needed(subject.latency.mean_ms().value);
+  BudgetVerdict worst = subject.latency.runs() < needed ? BudgetVerdict::undecided : BudgetVerdict::met;
   for (const Budget& budget : job_.budgets) {
     if (!budget.is_of_memory()) worst = std::max(worst, judge(budget, subject, baseline).verdict);
   }
@@ -109,7 +114,6 @@ Observed BudgetJudge::observe(const Budget& budget, const Evidence& evidence) co
 /// It runs from what the model cannot do without to the most that any process took, with the allocator's luck.
 Interval BudgetJudge::interval_of_peak(const Evidence& evidence) const {
   Interval peak = interval_of(observe({.figure = Budget::Figure::peak_memory}, evidence), confidence_);
-  peak.low = std::max(peak.low, static_cast<double>(evidence.memory.steady_bytes));  // a leak shows only here
   peak.high = std::max(peak.high, static_cast<double>(evidence.memory.peak_bytes));
   for (const ProcessFacts& process : evidence.processes)
     peak.high = std::max(peak.high, static_cast<double>(process.memory.peak_bytes));
@@ -141,14 +145,15 @@ std::string BudgetJudge::explain_doubt(const Budget& budget, const BudgetCheck& 
                          : format("give --time {:.0f}s", std::ceil(seconds)));
 }
 
-std::vector<double> probe_peaks(const StudyContext& context, const std::function<std::uint64_t()>& in_lean_process) {
+std::vector<double> probe_peaks(const Memory& timed, const StudyContext& context,
+                                const std::function<std::uint64_t()>& in_lean_process) {
   constexpr std::size_t fewest = 3;
   constexpr std::size_t most = 6;
   const auto start = context.testbed.now();
   std::vector<double> peaks;
   while (peaks.size() < fewest || (peaks.size() < most && context.testbed.now() - start < 1s)) {
     context.progress(format("memory: process {}", peaks.size() + 1));
-    peaks.push_back(static_cast<double>(in_lean_process()));
+    peaks.push_back(static_cast<double>(std::max(in_lean_process(), timed.steady_bytes)));
   }
   return peaks;
 }
@@ -158,6 +163,19 @@ void withdraw(std::span<BudgetCheck> budgets, BudgetVerdict verdict, const std::
     if (each.verdict != verdict) continue;
     each.verdict = BudgetVerdict::undecided;
     each.doubt = doubt;
+  }
+}
+
+void withdraw_partial(std::span<BudgetCheck> checks, std::span<const Budget> budgets, std::size_t timed_cases,
+                      std::size_t cases, bool is_stream) {
+  const std::string doubt =
+      format("only {} of the {} cases were timed; give a longer --time, or none", timed_cases, cases);
+  for (std::size_t i = 0; i < budgets.size() && timed_cases < cases; ++i) {
+    if (!budgets[i].is_of_runs()) continue;
+    const bool is_sample = !is_stream && budgets[i].figure != Budget::Figure::mean;
+    if (!is_sample) withdraw(checks.subspan(i, 1), BudgetVerdict::missed, doubt);
+    if (!is_sample || timed_cases < runs_for_percentile(budgets[i].percent))
+      withdraw(checks.subspan(i, 1), BudgetVerdict::met, doubt);
   }
 }
 

@@ -31,6 +31,21 @@ bool nudge(std::vector<FedInput>& inputs, std::size_t hundredths) {
   return has_changed;
 }
 
+/// Moves the values of each integer input along. Other values might not be valid, as ids beyond a vocabulary are not.
+bool rotate_integers(std::vector<FedInput>& inputs, std::size_t places) {
+  bool has_changed = false;
+  for (FedInput& input : inputs) {
+    if (!traits(input.tensor.dtype()).is_integer() || traits(input.tensor.dtype()).bits < 8) continue;
+    const std::span<std::byte> bytes = input.tensor.bytes();
+    if (bytes.empty()) continue;
+    const std::vector<std::byte> before(bytes.begin(), bytes.end());
+    const std::size_t shift = places % input.tensor.size() * (bytes.size() / input.tensor.size());
+    std::ranges::rotate(bytes, bytes.begin() + static_cast<std::ptrdiff_t>(shift));
+    has_changed |= !std::ranges::equal(bytes, before);
+  }
+  return has_changed;
+}
+
 /// The nth of the inputs that the subject has not seen. They keep the first case's shapes, since a runtime may
 /// rightly be slow at a new shape.
 std::optional<std::vector<FedInput>> new_input(Cases& cases, const FitInputs& fit, std::size_t n) {
@@ -40,7 +55,7 @@ std::optional<std::vector<FedInput>> new_input(Cases& cases, const FitInputs& fi
     const auto shape_of = [](const FedInput& input) { return input.tensor.shape(); };
     if (std::ranges::equal(first, other, {}, shape_of, shape_of) && !have_same_values(first, other)) return other;
   }
-  return nudge(first, n + 1) ? std::optional(std::move(first)) : std::nullopt;
+  return nudge(first, n + 1) || rotate_integers(first, n + 1) ? std::optional(std::move(first)) : std::nullopt;
 }
 
 }  // namespace

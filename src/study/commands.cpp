@@ -92,6 +92,26 @@ Result::Body perform_in_true_mode(const Job& job, const StudyContext& context) {
   }
 }
 
+Named<std::string> describe_work(const Arguments& arguments) {
+  const Job& job = default_job();
+  const Subject& subject = job.shared.subject;
+  Named<std::string> work;
+  for (const void* field : std::initializer_list<const void*>{&job.data.inputs, &job.data.cases, &job.data.prompt,
+                                                              &job.data.ranges, &job.timing.pause, &job.shared.cpus,
+                                                              &subject.parts, &subject.library, &subject.runtime}) {
+    const Option& option = option_for(field);
+    std::vector<std::string> values = arguments.all(option);
+    // The Python package passes an array in a temporary folder, which is another for each call.
+    for (std::string& value : values) {
+      const std::string folder = fs::path(value).parent_path().filename();
+      if (option.role == FileRole::data && folder.starts_with("inferometer-")) value = fs::path(value).filename();
+    }
+    const bool is_told = field == &subject.runtime && arguments.text(option).find("==") == std::string::npos;
+    if (!values.empty() && !is_told) work.emplace_back(option.name, join(values, " "));
+  }
+  return work;
+}
+
 }  // namespace
 
 std::span<const Command* const> all_commands() {
@@ -130,6 +150,7 @@ Result perform_job(const Job& job, StudyContext context, const Study& study) {
       failure_of([&] { result.body = study ? study(job, context) : perform_in_true_mode(job, context); });
   if (failure) result.body = ErrorResult{*failure, std::move(notices)};
   result.tags = tags_of(job.arguments);
+  result.work = describe_work(job.arguments);
   if (job.arguments.aliases.empty()) return result;
 
   // The paths are all over the result, its messages included.

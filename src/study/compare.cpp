@@ -145,7 +145,7 @@ std::size_t count_budgeted(std::span<const Group> groups) {
 }
 
 void probe_memory(ComparedSubject& subject, SharedCases& cases, Timed timed, const StudyContext& context) {
-  subject.needed_peaks = probe_peaks(context, [&] {
+  subject.needed_peaks = probe_peaks(subject.entry.memory, context, [&] {
     subject.take(subject.resolved->start_lean());
     for (std::size_t index = 0; index < cases.size(); ++index) cases.run_once(subject, index, timed);
     if (cases.size() == 1) cases.run_once(subject, 0, timed);
@@ -159,7 +159,7 @@ void probe_memory(ComparedSubject& subject, SharedCases& cases, Timed timed, con
 void settle_budgets(Group& group, const BudgetJudge& judge, const Job& job, const StudyContext& context) {
   for (ComparedSubject* each : group.subjects) {
     if (judge.limits_memory()) each->attempt([&] { probe_memory(*each, group.cases, job.timing.timed, context); });
-    if (group.is_budgeted(*each)) judge_budgets(*each, group, judge);
+    if (group.is_budgeted(*each)) judge_budgets(*each, group, judge, job);
   }
 }
 

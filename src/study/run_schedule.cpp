@@ -31,11 +31,11 @@ constexpr std::size_t most_processes_for_budgets = 40;
 
 }  // namespace
 
-RunSchedule::RunSchedule(const TimingSettings& timing, std::size_t cases, bool is_stream, std::uint64_t runs_needed)
+RunSchedule::RunSchedule(const TimingSettings& timing, std::size_t cases, bool is_stream, std::uint64_t arrivals_needed)
     : timing_(timing),
       cases_(cases),
       is_stream_(is_stream),
-      runs_needed_(runs_needed),
+      arrivals_needed_(arrivals_needed),
       budgets_patience_(patience_for_budgets),
       parts_(!is_stream && cases >= least_part * planned_processes() ? planned_processes() : 1) {
   if (!timing.rate || timing.runs) return;
@@ -55,7 +55,7 @@ Nanoseconds RunSchedule::arrival_time() const {
     return Nanoseconds(std::llround(std::min(arrivals / timing_.rate.value_or(1), 1e9) * 1e9));
   };
   // A tenth more than the budgets need makes up for chance.
-  const Nanoseconds for_budgets = time_for(1.1 * static_cast<double>(runs_needed_));
+  const Nanoseconds for_budgets = time_for(1.1 * static_cast<double>(arrivals_needed_));
   return timing_.time.value_or(std::max(
       {usual_arrival_time, time_for(usual_least_arrivals), for_budgets > longest_budget_time ? 0ns : for_budgets}));
 }
@@ -147,16 +147,16 @@ bool RunSchedule::wants_process(const LatencyRecorder& so_far, Nanoseconds elaps
   return with_more(timed) <= *timing_.time + *timing_.time / 10;
 }
 
-bool RunSchedule::extend_for_budgets(const LatencyRecorder& so_far, bool are_settled, Nanoseconds elapsed,
-                                     Nanoseconds timed) {
+bool RunSchedule::extend_for_budgets(const LatencyRecorder& so_far, std::uint64_t runs_needed, bool are_settled,
+                                     Nanoseconds elapsed, Nanoseconds timed) {
   const std::size_t done = so_far.process_medians_ms().size();
   if (timing_.is_exact() || timing_.rate || (are_settled && is_planned_look(done))) return false;
   if (timing_.time) return timed + timed / static_cast<std::int64_t>(done) <= *timing_.time + *timing_.time / 10;
   // The first five show a budget that is far off, which then costs no more time.
   if (done < usual_processes) return elapsed < longest_budget_time;
-  if (so_far.runs() >= runs_needed_) return done < most_processes_for_budgets && elapsed < budgets_patience_;
+  if (so_far.runs() >= runs_needed) return done < most_processes_for_budgets && elapsed < budgets_patience_;
 
-  const double all_ms = to_ms(timed) / static_cast<double>(so_far.runs()) * static_cast<double>(runs_needed_);
+  const double all_ms = to_ms(timed) / static_cast<double>(so_far.runs()) * static_cast<double>(runs_needed);
   if (all_ms > to_ms(longest_budget_time)) return false;
   // The runs that are lacking are shared among the processes before the next look.
   std::int64_t left = 1;

@@ -24,8 +24,8 @@ class RunSchedule {
     std::uint64_t position = 0;  ///< In the cases' order.
   };
 
-  /// `runs_needed` are those of the budgets.
-  RunSchedule(const TimingSettings& timing, std::size_t cases, bool is_stream, std::uint64_t runs_needed = 0);
+  /// With a rate, the budgets need `arrivals_needed`.
+  RunSchedule(const TimingSettings& timing, std::size_t cases, bool is_stream, std::uint64_t arrivals_needed = 0);
 
   /// A language model's long request is many steps, so one is enough for a warm-up, and one more for a process.
   void expect_long_requests() { has_long_requests_ = true; }
@@ -46,7 +46,8 @@ class RunSchedule {
   /// `elapsed` is the time spent on all processes so far, loading included, and `timed` that on their timed runs.
   bool wants_process(const LatencyRecorder& so_far, Nanoseconds elapsed, Nanoseconds timed) const;
   /// Whether budgets of time get a further process, beyond those. It may make the later processes longer.
-  bool extend_for_budgets(const LatencyRecorder& so_far, bool are_settled, Nanoseconds elapsed, Nanoseconds timed);
+  bool extend_for_budgets(const LatencyRecorder& so_far, std::uint64_t runs_needed, bool are_settled,
+                          Nanoseconds elapsed, Nanoseconds timed);
   /// Whether ending with this many processes is a cut that the user did not ask for.
   bool is_cut_short(std::size_t processes) const;
 
@@ -59,8 +60,8 @@ class RunSchedule {
   TimingSettings timing_;
   std::size_t cases_;
   bool is_stream_;
-  std::uint64_t runs_needed_;
-  Nanoseconds budgets_slice_{};  ///< A process's share of the time that those runs take.
+  std::uint64_t arrivals_needed_;
+  Nanoseconds budgets_slice_{};  ///< A process's share of the time that the budgets' runs take.
   Nanoseconds budgets_patience_;
   bool has_long_requests_ = false;
   std::size_t parts_;  ///< A pass may be divided into this many parts, one for each process.

@@ -37,7 +37,8 @@ class Timing {
         settings_(job.timing),
         judge_(job, 1),
         instances_(subject.settings().instances),
-        schedule_(settings_, cases.size(), subject.streams(), judge_.runs_needed()),
+        schedule_(settings_, cases.size(), subject.streams(),
+                  settings_.rate ? judge_.runs_needed(1000 / *settings_.rate) : 0),
         feeder_(cases, subject.streams(), job.data.seed, context.testbed),
         context_(context),
         watch_(rests(), context.testbed.root),
@@ -67,7 +68,8 @@ class Timing {
     if (schedule_.wants_process(overall_, elapsed, timed)) return true;
     if (std::ranges::all_of(job_.budgets, &Budget::is_of_memory)) return false;
     if (job_.is_for_search && judge_.is_hopeless(overall_)) return false;
-    return schedule_.extend_for_budgets(overall_, judge_.is_settled(evidence()), elapsed, timed);
+    return schedule_.extend_for_budgets(overall_, judge_.runs_needed(overall_.mean_ms().value),
+                                        judge_.is_settled(evidence()), elapsed, timed);
   }
 
   Evidence evidence() const { return {overall_, phases_, processes_, result_.memory, needed_peaks_}; }
@@ -272,10 +274,11 @@ class Timing {
 
   void judge_budgets() {
     if (judge_.limits_memory()) {
-      needed_peaks_ = probe_peaks(context_, [&] { return peak_of_lean_process(); });
+      needed_peaks_ = probe_peaks(result_.memory, context_, [&] { return peak_of_lean_process(); });
       result_.memory.needed_peak_bytes = median_of(needed_peaks_);
     }
     result_.budgets = judge_.judge(evidence());
+    withdraw_partial(result_.budgets, job_.budgets, result_.cases.size(), by_case_.size(), subject_.streams());
     // A queue that grows passes any limit in the end.
     for (std::size_t i = 0; result_.traffic && !result_.traffic->held && i < job_.budgets.size(); ++i) {
       using enum Budget::Figure;

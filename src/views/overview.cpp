@@ -111,9 +111,11 @@ void conclude_overview(View& view, std::span<const Row> rows, const std::string&
   add(JobStatus::undecided, "is undecided", "are undecided");
   add(JobStatus::missing, "cannot be read", "cannot be read");
   view.tone = finished + count(JobStatus::undecided) == total ? Tone::unsure : Tone::bad;
-  view.conclusion = figures.empty() ? format("{} of {} {} done; {}.", finished, count_of(total, "job"),
-                                             finished == 1 ? "is" : "are", join(parts))
-                                    : format("{} Of all {}, {}.", figures, count_of(total, "result"), join(parts));
+  // An error leaves a gap in the figures, so it is said before them.
+  view.conclusion = figures.empty() || count(JobStatus::error) != 0
+                        ? format("{} of {} {} done; {}.{}{}", finished, count_of(total, "job"),
+                                 finished == 1 ? "is" : "are", join(parts), figures.empty() ? "" : " ", figures)
+                        : format("{} Of all {}, {}.", figures, count_of(total, "result"), join(parts));
 }
 
 std::string describe_origins(std::span<const Row> rows) {

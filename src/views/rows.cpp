@@ -9,6 +9,7 @@
 #include "job/subject.hpp"
 #include "result/budgets.hpp"
 #include "result/outcome.hpp"
+#include "views/history/identity.hpp"
 #include "views/results/results.hpp"
 #include "views/results/wording.hpp"
 
@@ -18,6 +19,27 @@ namespace {
 /// Shorter numbers are smaller.
 bool is_smaller(const std::string& one, const std::string& other) {
   return std::pair(one.size(), one) < std::pair(other.size(), other);
+}
+
+/// A comparison takes the folder that its models share off their labels.
+std::string with_whole_path(const SubjectRecord& subject) {
+  if (subject.model.files.empty() || !subject.model.commit.empty()) return subject.label;
+  const std::string& path = subject.model.files[0].path;
+  const std::string name = subject.label.substr(0, subject.label.find_first_of("@:"));
+  const std::size_t start = path.starts_with(name) ? std::string::npos : path.rfind("/" + name);
+  return start == std::string::npos ? subject.label : path.substr(0, start + 1) + subject.label;
+}
+
+/// Several commits of one file in one comparison are several subjects.
+void tell_commits_apart(std::vector<Row>& rows) {
+  const std::vector<Row> before = rows;
+  for (Row& row : rows) {
+    const auto is_namesake = [&](const Row& other) {
+      return other.model == row.model && other.subject != row.subject &&
+             (other.speed == Speed::baseline) == (row.speed == Speed::baseline);
+    };
+    if (std::ranges::any_of(before, is_namesake)) row.model = row.subject;
+  }
 }
 
 void add_setting(Row& row, const std::string& words) { row.settings += (row.settings.empty() ? "" : ", ") + words; }
@@ -36,10 +58,10 @@ void put_cases(Row& row, const auto& cases) {
   if (shapes.size() > 1)
     row.shapes = format("{} shapes from {} to {}", shapes.size(), *std::ranges::min_element(shapes, is_smaller),
                         *std::ranges::max_element(shapes, is_smaller));
-  if (cases.size() > 1) add_setting(row, "many cases");
 }
 
 void put(Row& row, const SubjectRecord& subject) {
+  row.model = without_reference(with_whole_path(subject));
   row.instances = subject.instances;
   if (subject.model.entry_is_a_choice) add_setting(row, "entry=" + subject.model.entry);
   if (subject.state == "keep") add_setting(row, "state=keep");
@@ -165,6 +187,7 @@ std::vector<Row> rows_of(const Result& result, const std::string& name, const st
   for (const Notice& notice : result.notices()) {
     if (std::ranges::count(*common.notices, notice.code) == 0) common.notices->push_back(notice.code);
   }
+  for (const std::string& option : describe_tags(result.work)) add_setting(common, option);
   std::vector<Row> rows;
   if (const auto* comparison = result.as<CompareResult>()) {
     for (const CompareEntry& entry : comparison->entries) {
@@ -178,6 +201,7 @@ std::vector<Row> rows_of(const Result& result, const std::string& name, const st
       row.baseline = comparison->entries[entry.baseline].subject.label;
       if (comparison->best) row.best = comparison->best == rows.size() - 1;
     }
+    tell_commits_apart(rows);
   } else if (const auto* profiles = result.as<ProfileResult>()) {
     for (std::size_t i = 0; i <= profiles->others.size(); ++i) rows.push_back(row_with(common, profiles->profile(i)));
   } else {

@@ -21,7 +21,7 @@ X = info("x", "float32", ["batch", 3])
 
 
 def split_mix(seed, position, count):
-    """The generator as docs/data.md gives it."""
+    """The generator as docs/generated.md gives it."""
 
     def mix(bits):
         bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9 % 2**64

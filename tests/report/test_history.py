@@ -86,6 +86,8 @@ def test_dots_and_intervals_stand_at_their_values(save, tmp_path, visit):
         lambda record: record["host"].update(cpu_model="another"),
         lambda record: record["subject"]["settings"]["threads"].update(effective=2),
         lambda record: record["subject"]["settings"]["optimization"].update(requested="off"),
+        lambda record: record.update(work={"pause": "20ms"}),
+        lambda record: record["subject"]["runtime"].update(name="onnx"),
         lambda record: record["latency"].update(timed="end-to-end"),
     ],
 )
@@ -97,6 +99,30 @@ def test_other_work_or_another_machine_is_another_subject(save, tmp_path, change
     save(6)
     save(9, change=change)
     assert [row.split()[-8::2] for row in trend_rows(report(tmp_path))] == [["5.00", "6.00"] * 2, ["8.00", "9.00"] * 2]
+
+
+def test_models_of_one_name_and_other_data_stay_apart(tmp_path):
+    (tmp_path / "history").mkdir()
+    for index, (folder, data) in enumerate(("ax", "bx", "by", "by")):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        onnx_models.add_one(tmp_path / folder / "m.onnx")
+        (tmp_path / f"{data}.csv").write_text("x\n1\n2\n")
+        options = ("--vary", "spinning=on,off", "--cases", f"{data}.csv", *QUICK)
+        cli("compare", f"{folder}/m.onnx", *options, "--json", f"history/{index}.json", cwd=tmp_path)
+    assert [row.split(" on ")[0].strip() for row in trend_rows(report(tmp_path))] == [
+        "b/m.onnx@spinning=off",
+        "b/m.onnx@spinning=on",
+    ]
+    assert len(json.loads(report(tmp_path, "--export", "bencher"))) == 6
+
+
+def test_an_upgrade_keeps_a_benchmarks_name(save, tmp_path):
+    save(5)
+    save(6, change=lambda record: record["subject"]["runtime"].update(version="1.2.3"))
+    exported = json.loads(report(tmp_path, "--export", "bencher-v0"))
+    assert {name: each["latency"]["value"] for name, each in exported.items()} == {
+        "tiny.onnx on onnxruntime, 1x16": 6e6
+    }
 
 
 def test_a_tag_names_machines_that_come_and_go(save, tmp_path):

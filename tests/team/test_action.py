@@ -85,9 +85,18 @@ def test_an_undecided_gate_is_tried_again_for_longer(change):
 def test_a_new_model_passes_but_a_wrong_path_does_not(change):
     gate = change(0, 0)
     code, outputs, summary = gate(MODEL="models/new.onnx@threads=1")
-    assert (code, outputs, "nothing to compare" in summary) == (0, {"gate": "new"}, True)
+    assert (code, outputs["gate"], "only its budgets count" in summary) == (0, "new", True)
+    assert gate(MODEL="models/new.onnx", ARGUMENTS="--runs 2 --require 'peak_memory<=1kB'")[0] == 1
     code, outputs, summary = gate(MODEL="models/absent.onnx")
     assert (code, outputs["gate"], "has no models/absent.onnx" in summary) == (2, "error", True)
+
+
+def test_no_other_path_counts_as_new(change, tmp_path):
+    gate = change(0, 400)
+    assert gate(MODEL=str(tmp_path / "clone" / MODEL))[1]["gate"] == "fail"
+    (tmp_path / "clone/.git/info/exclude").write_text("built.onnx\n")
+    onnx_models.add_one(tmp_path / "clone/built.onnx")
+    assert gate(MODEL="built.onnx")[1]["gate"] == "error"
 
 
 def test_the_action_gives_its_scripts_all_that_they_read():

@@ -109,8 +109,10 @@ def test_memory(script):
 
 @pytest.mark.unsanitized
 def test_a_leak_misses_a_budget_of_memory(script):
-    record = result("run", script(leak_kb=1000), "--runs", 100, "--require", "peak_memory<=50MB", code=1)
-    assert record["memory"]["needed_peak_bytes"] < 50e6
+    sound, leaking = script(keep_mb=40), script(keep_mb=40, leak_kb=500)
+    assert verdicts(result("run", leaking, "--runs", 100, "--require", "peak_memory<=50MB", code=1)) == ["missed"]
+    record = result("compare", sound, leaking, "--runs", 100, "--warmup", 0, "--require", "peak_memory<=1.1x", code=1)
+    assert "needs far more memory" in record["conclusion"]
 
 
 def test_each_size_of_a_sweep_is_judged_but_has_no_baseline(tmp_path):

@@ -130,6 +130,30 @@ def test_python_comes_with_its_own_imports(repository, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("start", "is_refused"),
+    [
+        ("F = int(open('common/factor.py').read()[-2])", False),
+        ("from common.factor import F", False),
+        ("F = int(open('{top}/common/factor.py').read()[-2])", True),
+        ("import sys; sys.path.insert(0, '{top}'); from common.factor import F", True),
+    ],
+)
+def test_python_never_gets_a_changed_file_from_the_work_tree(repository, tmp_path, start, is_refused):
+    top = repository.folder
+    for folder in ("net", "common"):
+        (top / folder).mkdir()
+    (top / "net/app.py").write_text(start.format(top=top) + "\ndef model(x):\n    return {'y': x * F}\n")
+    (top / "common/factor.py").write_text("F = 2\n")
+    repository.commit()
+    assert factor_of("git:HEAD:net/app.py:model", tmp_path, env={"PYTHONPATH": top}) == 2
+    (top / "common/factor.py").write_text("F = 33\n")
+    if is_refused:
+        assert "factor.py from the work tree" in refusal("run", "git:HEAD:net/app.py:model", "--shape", "1x256")
+    else:
+        assert factor_of("git:HEAD:net/app.py:model", tmp_path, env={"PYTHONPATH": top}) == 2
+
+
+@pytest.mark.parametrize(
     ("name", "words"),
     [
         ("git:main", "expected git:REF:PATH"),
@@ -147,6 +171,10 @@ def test_slips(repository, tmp_path, name, words):
     message = refusal("run", name)
     assert words in message
     assert str(tmp_path / "temporary") not in message
+
+
+def test_data_is_not_taken_from_git():
+    assert "only a model and its parts" in refusal("run", "face.onnx", "--cases", "git:HEAD:x.npy")
 
 
 def test_outside_a_repository(tmp_path):
@@ -185,6 +213,14 @@ def test_a_suite_runs_a_job_again_only_when_the_model_has_changed(repository, tm
     commit = repository.commit()
     assert not is_reused()
     assert json.loads((tmp_path / "out/main.json").read_text())["subject"]["model"]["commit"] == commit
+
+
+def test_commits_that_are_compared_at_once_are_exported_apart(repository, tmp_path):
+    for factor in (1, 2, 3):
+        repository.scaler("face.onnx", factor)
+        repository.commit()
+    cli("compare", *(f"git:HEAD~{back}:face.onnx" for back in (2, 1, 0)), *QUICK, "--json", tmp_path / "r.json")
+    assert len(cli("report", tmp_path / "r.json", "--export", "bencher").json) == 3
 
 
 def test_tune_prints_a_command_that_still_works(repository):

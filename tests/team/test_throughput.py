@@ -32,6 +32,7 @@ def model(tmp_path):
         ([None, 4], ("--shape", "6x4"), 6),
         (["sequence", "batch", 4], ("--shape", "9x6x4"), 6),
         ([8, 3, 5, 5], (), 8),
+        ([4, 32, 256], (), 4),
         ([3, 20, 20], (), 1),
         ([20, 1, 8], (), 1),
         ([1, "sequence"], ("--dim", "sequence=6"), 1),
@@ -43,6 +44,43 @@ def test_the_items_of_a_run(tmp_path, shape, options, items):
     record = result("run", identity(tmp_path / "m.onnx", shape), *QUICK, *options)
     assert record["items_per_run"] == items
     assert record["items_per_s"] == pytest.approx(items * 1000 / record["latency"]["mean_ms"])
+
+
+def test_a_model_that_works_on_one_item_of_its_batch(tmp_path):
+    x, y = onnx_models.tensor("x", "f4", ["batch", 4]), onnx_models.tensor("y", "f4", [1, 4])
+    first = onnx_models.build(
+        tmp_path / "m.onnx", [onnx_models.node("Gather", ["x", "row"], ["y"])], [x], [y], {"row": [0]}
+    )
+    assert result("run", first, "--dim", "batch=8", *QUICK)["items_per_run"] == 1
+
+
+def test_the_items_of_a_function():
+    Path("app.py").write_text("def model(x): return -x")
+    assert result("run", "app.py:model", "--shape", "8x256", *QUICK)["items_per_run"] == 8
+
+
+def test_an_open_batch_against_a_default_that_fixes_it(tmp_path, model):
+    record = result(
+        "tune",
+        onnx_models.tiny(tmp_path / "fixed.onnx", batch=1),
+        model,
+        "--for",
+        "throughput",
+        "--threads",
+        1,
+        "--instances",
+        1,
+        *FIXED,
+    )
+    best = record["entries"][record["best"]]
+    assert (best["items_per_run"] > 1, best["agreement"]["verdict"]) == (True, "agree")
+
+
+def test_a_rival_that_cannot_be_checked_is_named(tmp_path):
+    models = [onnx_models.tiny(tmp_path / f"of{batch}.onnx", batch=batch) for batch in (1, 64)]
+    conclusion = result("tune", *models, "--for", "throughput", "--threads", 1, "--instances", 1, *FIXED)["conclusion"]
+    assert conclusion.startswith("Keep of1.onnx")
+    assert "of64.onnx did " in conclusion
 
 
 def test_cases_of_several_batches_count_by_their_mean_and_show_their_shapes(model, tmp_path):

@@ -88,6 +88,28 @@ TEST_CASE("a figure that equals its limit seldom gets a verdict") {
   CHECK(verdicts_given <= 5);
 }
 
+TEST_CASE("a mean waits for a rare slow run") {
+  CHECK(verdicts(run({slow_every(40, 10, 400)}, {.require = {"mean<=12ms"}}).budgets) != "met");
+}
+
+TEST_CASE("some of the cases do not speak for all") {
+  const Script by_input{[](const Run& run) { return run.input; }};
+  std::vector<float> rising(700, 2);
+  rising.resize(1000, 22);
+  const Options start{
+      .time = 2s, .processes = 5, .cases = rising, .require = {"p90<=10ms", "load<=1s"}, .is_stream = true};
+  CHECK(verdicts(run(by_input, start).budgets) == "undecided met");
+  CHECK(verdicts(compare({by_input, by_input}, start).entries[1].budgets) == "undecided met");
+
+  // Three heavy cases make the mean 4.1 ms, and a sample may hold any number of them.
+  std::vector<float> rare(997, 2);
+  rare.resize(1000, 700);
+  Options sampled{.time = 1s, .cases = rare, .require = {"mean<=3ms", "median<=3ms"}};
+  CHECK(verdicts(compare({by_input, by_input}, sampled).entries[1].budgets) == "undecided met");
+  sampled.time.reset();
+  CHECK(compare({by_input, by_input}, sampled).entries[1].budgets[0].value == within(0.01, 4.094));
+}
+
 TEST_CASE("a queue that grows misses any budget of latency") {
   CHECK(verdicts(run({always(10)}, {.rate = 200, .require = {"median<=1h", "load<=1s"}}).budgets) == "missed met");
 }

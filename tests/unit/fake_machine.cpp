@@ -62,7 +62,8 @@ class FakeTarget final : public Target {
               .outputs = {output_info_}};
     }
     if (world_.has_batch)
-      return {.inputs = {{"x", DType::float32, {open_size, 1}, {"batch", ""}}}, .outputs = {output_info_}};
+      return {.inputs = {{"x", DType::float32, {open_size, 1}, {"batch", ""}}},
+              .outputs = {{.name = "y", .shape = {open_size}}}};
     return {.inputs = {{.name = "x", .shape = {1}}}, .outputs = {output_info_}};
   }
 
@@ -187,6 +188,7 @@ struct StudyArguments {
       // Nothing opens the library, so any file will do.
       job.subjects.push_back({.label = label,
                               .subject = {.model = model, .library = model, .options = options.options},
+                              .state = options.is_stream ? "keep" : "",
                               .new_tokens = options.new_tokens,
                               .prefers_one_call = false,
                               .instances = options.instances});

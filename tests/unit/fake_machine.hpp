@@ -76,6 +76,7 @@ struct Options {
   int cpus = 1;
   std::optional<std::int64_t> new_tokens;  ///< If set, the subjects are decoders.
   std::vector<std::string> require;        ///< Only budgets.
+  bool is_stream = false;
 };
 
 // The subjects are labelled A, B, C and so on.

@@ -44,7 +44,23 @@ TEST_CASE("a slow moment of the machine does not rule the best out") {
 
 TEST_CASE("a model with other outputs does not win, however much it does") {
   const Script quick_and_wrong{[](const Run& run) { return batched_ms(run) / 4; }, always(1)};
-  CHECK(best_of(tune_throughput({{batched_ms}, quick_and_wrong})).subject.label == "A@batch=16");
+  const CompareResult result = tune_throughput({{batched_ms}, quick_and_wrong});
+  CHECK(best_of(result).subject.label == "A@batch=16");
+  CHECK_SAYS(result.conclusion, "B@batch=16 did 2667, but its outputs differ");
+}
+
+TEST_CASE("a candidate that fails while its bound is checked costs only its row") {
+  const Script frail{[](const Run& run) -> double {
+    if (run.number > 150) throw Error(ErrorKind::crash, "it crashed");
+    return batched_ms(run) / 2;
+  }};
+  CHECK(best_of(tune_throughput({{batched_ms}, frail}, {.require = {"p99<=1s"}})).subject.label.starts_with("A"));
+}
+
+TEST_CASE("rests count against no instance") {
+  const std::vector<Script> same(2, {always(1)});
+  CHECK(compare(same, {.pause = std::chrono::milliseconds(5), .instances = 2}).entries[1].items_per_s.value_or(0) ==
+        exactly(2000));
 }
 
 TEST_CASE("where a batch gains nothing, the default stays") {

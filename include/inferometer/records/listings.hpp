@@ -114,6 +114,7 @@ struct Row {
   std::optional<double> kl;
   NullableText first_divergent;
   NullableText largest_jump;
+  NullableText model;     ///< The subject's label with its whole path, and without the REF of a git:REF:PATH.
   NullableText job;       ///< Its name in a suite.
   NullableText shapes;    ///< Of the inputs: "1x32, 1x32".
   NullableText settings;  ///< Whatever else sets the work apart, such as "xnnpack=off, cold".

@@ -8,8 +8,9 @@ import sys
 from collections.abc import Callable, Sequence
 
 from inferometer_call import Call, describe_parameters, read_parameters
+from inferometer_commit import enter_commit
 from inferometer_driver import Array, Driver, ReadBack, Refusal, Request, TensorInfo
-from inferometer_files import find_in_file
+from inferometer_files import START_FOLDER, find_in_file
 
 NUMPY_LACKS = ("bfloat16", "float8", "float4")
 
@@ -46,6 +47,7 @@ class Function(Driver):
     load_phase = "import"
 
     def __new__(cls, request: Request) -> Driver:  # type: ignore[misc]
+        enter_commit(START_FOLDER / request.model, is_trial=request.inputs is None)
         found = find_in_file(request.model, request.entry)
         owner, method = (found.__self__, found.__name__) if inspect.ismethod(found) else (found, "forward")
         if "torch" in sys.modules and isinstance(owner, sys.modules["torch"].nn.Module):

@@ -97,7 +97,8 @@ CaseSchedule::CaseSchedule(const GroupSubjects& subjects, SharedCases& cases, co
         *timing.time / static_cast<std::int64_t>(timing.processes.value_or(5)) / round_time_, 1, size_);
   }
   if (!timing.runs && !is_stream_ && !each_set_has_time && size_ >= std::max<std::size_t>(sets, 2)) {
-    samples_ = share_of_time > 1;
+    // A budget is about all cases, so only a --time of the user's leaves some out.
+    samples_ = share_of_time > 1 && (timing.time || std::ranges::none_of(job.budgets, &Budget::is_of_runs));
     sets_per_pass_ = samples_ ? 1 : sets;
   }
   sampler_.emplace(repeats() ? std::vector<std::size_t>(size_) : confirmed_strata(subjects, cases, job),

@@ -53,6 +53,7 @@ struct ComparedSubject {
   std::vector<Turn> turns;  ///< Those of the current set of processes.
   LatencyRecorder latency;
   std::uint64_t timed_runs = 0;
+  std::set<std::size_t> timed_cases;  ///< Those in `latency`.
   std::vector<ProcessFacts> processes;
   PairedTimes against_baseline;
   std::vector<double> set_run_ns;    ///< In each set, the time that a run added to that of all instances.

@@ -23,9 +23,6 @@ constexpr Nanoseconds usual_set_time = 50ms;
 constexpr std::size_t usual_rounds = 8;
 /// An interval needs this many sets, so a slow model gets them even beyond the usual cap.
 constexpr std::size_t fewest_sets = 3;
-/// An interval cannot allow for slow runs that never occurred. If one run in a hundred is slow, this many runs miss all
-/// of them in fewer than one comparison in a thousand.
-constexpr std::uint64_t telling_runs = 700;
 /// A subject that is this much slower need not wait for the baseline's rare runs.
 constexpr double far_slower = 1.25;
 constexpr std::size_t most_padding = 4096;
@@ -70,14 +67,16 @@ std::uint64_t runs_to_skip(const TurnPlan& plan, std::size_t set) {
 
 /// The time for each subject in which half of the short sets can make the runs that the budgets need, untimed ones
 /// included. It is none if that would be too long.
-Nanoseconds time_for_budgets(const std::vector<ComparedSubject>& subjects, std::uint64_t runs, Nanoseconds pause) {
+Nanoseconds time_for_budgets(const std::vector<ComparedSubject>& subjects, const BudgetJudge& budgets,
+                             Nanoseconds pause) {
   double ms = 0;
   for (const ComparedSubject& each : subjects) {
     if (!each.is_alive()) continue;
     const TurnPlan& plan = each.plan;
     const double share_timed =
         static_cast<double>(plan.timed_runs) / static_cast<double>(plan.lead_runs + plan.timed_runs + 1);
-    ms = std::max(ms, to_ms(plan.run_time + pause) * static_cast<double>(runs) / share_timed);
+    const double run_ms = to_ms(plan.run_time + pause);
+    ms = std::max(ms, run_ms * static_cast<double>(budgets.runs_needed(run_ms)) / share_timed);
   }
   return Nanoseconds(ms > 2 * to_ms(longest_budget_time) ? 0 : std::llround(2 * ms * 1e6));
 }
@@ -93,7 +92,7 @@ Interleaving::Interleaving(std::vector<ComparedSubject>& subjects, std::span<Gro
       context_(context),
       random_(context.testbed.random_seed()),
       time_cap_(job.timing.time.value_or(
-          std::max(comparison_time(job), time_for_budgets(subjects, budgets.runs_needed(), job.timing.pause)))),
+          std::max(comparison_time(job), time_for_budgets(subjects, budgets, job.timing.pause)))),
       confidence_(shared_confidence(count_intervals(subjects), job.timing.is_exact() ? 1 : looks)),
       // Waiting is known only for a whole turn, so it cannot be shared out among the cases of a sequence.
       discounts_waiting_(all_work_alone(subjects) && std::ranges::none_of(groups, [](const Group& each) {
@@ -212,7 +211,8 @@ bool Interleaving::is_set_full(Nanoseconds spent, std::size_t rounds) const {
 
 bool Interleaving::lacks_budget_runs(const ComparedSubject& subject) const {
   const std::size_t long_sets = std::min(sets_ + 1, short_sets) - short_sets / 2;
-  return subject.is_alive() && subject.timed_runs * (short_sets / 2) < budgets_.runs_needed() * long_sets;
+  return subject.is_alive() &&
+         subject.timed_runs * (short_sets / 2) < budgets_.runs_needed(subject.latency.mean_ms().value) * long_sets;
 }
 
 bool Interleaving::has_open_budget(const ComparedSubject& subject) const {

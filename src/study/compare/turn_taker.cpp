@@ -42,6 +42,7 @@ void TurnTaker::take_sequence(std::span<const Draw> draws) const {
   });
   const auto instances = static_cast<double>(subject.instances());
   for (std::size_t slot = 0; slot < draws.size(); ++slot) {
+    if (!draws[slot].extra) subject.timed_cases.insert(draws[slot].index);
     const double time = std::max(static_cast<double>(sums[slot].total_ns) / instances, 1.0);
     subject.add_turn({.mean = time, .slowest = time, .case_index = draws[slot].index, .weight = draws[slot].weight},
                      static_cast<double>(sums[slot].launch_ns) / instances, overlap);
@@ -84,7 +85,9 @@ void TurnTaker::take_turn(const Draw& draw, std::uint64_t timed_runs, bool longe
   const double mean = std::max(total / static_cast<double>(all_runs), 1.0);
   subject.add_turn({.mean = mean, .slowest = std::max(slowest, mean), .case_index = draw.index, .weight = draw.weight},
                    launching / static_cast<double>(all_runs), overlap);
-  if (!draw.extra) subject.timed_runs += all_runs;
+  if (draw.extra) return;
+  subject.timed_runs += all_runs;
+  subject.timed_cases.insert(draw.index);
 }
 
 }  // namespace inferometer

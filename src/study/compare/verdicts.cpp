@@ -46,7 +46,7 @@ void explain_doubt(ComparedSubject& subject, const PhaseRatio& unsure, const Job
                                                    : format("--time {}s", static_cast<long>(needed_s) + 1);
   entry.doubt =
       format("the interval crosses the {:.3g}% margin, as {}; about {} more for each subject should settle it ({})",
-             margin * 100, cause, format_ms(*entry.more_time_s * 1000), remedy);
+             margin * 100, cause, format_number(*entry.more_time_s) + " s", remedy);
 }
 
 std::vector<CaseRatio> compare_cases(const ComparedSubject& subject, const Group& group) {
@@ -72,10 +72,11 @@ void note_throughput(ComparedSubject& subject, const Group& group) {
 
 }  // namespace
 
-void judge_budgets(ComparedSubject& subject, const Group& group, const BudgetJudge& judge) {
+void judge_budgets(ComparedSubject& subject, const Group& group, const BudgetJudge& judge, const Job& job) {
   CompareEntry& entry = subject.entry;
   const Evidence baseline = group.baseline().evidence();
   entry.budgets = judge.judge(subject.evidence(), &baseline);
+  withdraw_partial(entry.budgets, job.budgets, subject.timed_cases.size(), group.cases.size(), group.cases.is_stream());
   withdraw_unsound(entry.budgets, entry.subject, subject.is_baseline ? subject.outputs.steering : entry.steering);
   if (std::ranges::count(entry.budgets, BudgetUnit::ratio, &BudgetCheck::unit) != 0)
     withdraw_unsound(entry.budgets, group.baseline().entry.subject, "");

@@ -43,7 +43,7 @@ ThroughputSpace throughput_space(const Job& job, const Testbed& testbed) {
   std::map<std::string, std::size_t> ladder_of_label;
   for (const SubjectSettings& given : job.subjects) {
     std::set<std::string> names = batch_dimensions(given);
-    const bool is_open = !first_names.empty() && leaves_batch_open(job, names) && batch_of(given, names) == 0;
+    const bool is_open = leaves_batch_open(job, names) && batch_of(given, names) == 0;
     names.emplace(batch_dim);
     names.insert(first_names.begin(), first_names.end());
     if (!without_batch(given, names).has_sizes_of(without_batch(first, names))) {

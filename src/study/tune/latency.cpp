@@ -125,8 +125,9 @@ class TuneSearch {
 
   bool meets_budgets(std::size_t index) {
     TuningTrial& trial = trials_[index];
-    if (!trial.budgets) trial.budgets = check_budgets(trial.candidate, job_, context_);
-    const bool meets = verdict_of(*trial.budgets) <= BudgetVerdict::met;
+    if (!trial.budgets)
+      trial.budgets = check_budgets(trial.candidate, index == 0 ? nullptr : &*trial.entry, job_, context_);
+    const bool meets = !trial.entry->error && verdict_of(*trial.budgets) <= BudgetVerdict::met;
     trial.is_ruled_out = !meets && index != 0;
     return meets;
   }

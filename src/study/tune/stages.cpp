@@ -36,7 +36,8 @@ RunResult run_candidate(const SubjectSettings& candidate, Job job, const std::st
   return std::get<RunResult>(run(job, in_stage(stage, context)));
 }
 
-std::vector<BudgetCheck> check_budgets(const SubjectSettings& candidate, const Job& job, const StudyContext& context) {
+std::vector<BudgetCheck> check_budgets(const SubjectSettings& candidate, CompareEntry* entry, const Job& job,
+                                       const StudyContext& context) try {
   Job alone = job;
   alone.budgets = budgets_of_search(job);
   alone.timing.time.reset();  // it is the search's
@@ -50,6 +51,10 @@ std::vector<BudgetCheck> check_budgets(const SubjectSettings& candidate, const J
           "it is too near the limit, or needs too many runs, to be shown in a search; `run --require` may settle it";
   }
   return checks;
+} catch (const Error& error) {
+  if (entry == nullptr) throw;
+  entry->error = {error.kind(), error.what()};
+  return {};
 }
 
 CompareResult compare_candidates(const Job& job, const std::string& stage, const StudyContext& context) {

@@ -15,8 +15,10 @@ std::vector<Budget> budgets_of_search(const Job& job);
 RunResult run_candidate(const SubjectSettings& candidate, Job job, const std::string& stage,
                         const StudyContext& context);
 
-/// What `run` says of the budgets for this candidate, with the runs that they need.
-std::vector<BudgetCheck> check_budgets(const SubjectSettings& candidate, const Job& job, const StudyContext& context);
+/// What `run` says of the budgets for this candidate, with the runs that they need. A failure goes to its `entry`, or
+/// is thrown if that is null.
+std::vector<BudgetCheck> check_budgets(const SubjectSettings& candidate, CompareEntry* entry, const Job& job,
+                                       const StudyContext& context);
 
 /// Compares the subjects as a stage of a search. Throws if the others cannot be checked against the first.
 CompareResult compare_candidates(const Job& job, const std::string& stage, const StudyContext& context);

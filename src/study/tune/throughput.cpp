@@ -6,6 +6,7 @@
 #include "study/compare/conclusion.hpp"
 #include "study/tune.hpp"
 #include "study/tune/screening.hpp"
+#include "study/tune/space.hpp"
 #include "study/tune/stages.hpp"
 
 namespace inferometer {
@@ -47,7 +48,7 @@ class ThroughputSearch {
  private:
   CompareResult side_by_side(Job job, const std::string& stage, Meeting meeting) const {
     job.timing.processes = meeting.sets;
-    job.timing.time = meeting.time;
+    job.timing.time = std::min(meeting.time, job_.timing.time.value_or(usual_tune_time) / 12);
     job.timing.warmup = 1;  // the turns of a comparison have untimed runs of their own
     return compare_candidates(job, stage, context_);
   }
@@ -64,32 +65,43 @@ class ThroughputSearch {
       job.criteria = {.ignores_all = true};  // only the winner's outputs matter
       job.subjects.clear();
       for (const Rung* each : rivals) job.subjects.push_back(each->candidate);
-      CompareResult result = side_by_side(std::move(job), "final", final_meeting);
-      for (std::size_t i = 0; i < rivals.size(); ++i) rivals[i]->entry.emplace(result.entries[i]).agreement = {};
+      try {
+        const CompareResult result = side_by_side(std::move(job), "final", final_meeting);
+        for (std::size_t i = 0; i < rivals.size(); ++i) rivals[i]->entry.emplace(result.entries[i]).agreement = {};
+      } catch (const Error& error) {
+        if (rivals[0] == default_) throw;
+        rivals[0]->entry->error = {error.kind(), error.what()};  // a comparison ends if its first subject fails
+        return choose();
+      }
     }
     Rung* best = std::ranges::max(rivals, {}, &Rung::merit);
     return best->rate() > 0 ? best : choose();
   }
 
   bool meets_budgets(Rung& rung) {
-    if (rung.budgets.empty()) rung.budgets = check_budgets(rung.candidate, job_, context_);
-    if (verdict_of(rung.budgets) <= BudgetVerdict::met) return true;
+    if (rung.budgets.empty())
+      rung.budgets = check_budgets(rung.candidate, &rung == default_ ? nullptr : &*rung.entry, job_, context_);
+    if (rung.has_run() && verdict_of(rung.budgets) <= BudgetVerdict::met) return true;
     screening_.rule_out_from(rung);
     return false;
   }
 
   /// Measures both afresh, since the best of many looks better than it is. The outputs are checked against those of the
-  /// default at the winner's batch.
+  /// default at the winner's batch or, if the default's batch is fixed, at that one.
   CompareResult confirm(Rung& winner, Meeting meeting) {
     Job job = job_;
     job.subjects = {default_->candidate};
-    SubjectSettings reference = default_->candidate;
-    reference.dims = winner.candidate.dims;
-    if (winner.ladder != 0 && !reference.has_sizes_of(default_->candidate)) job.subjects.push_back(reference);
+    const bool has_other_batch = winner.ladder != 0 && !winner.candidate.has_sizes_of(default_->candidate);
+    const bool goes_to_default = has_other_batch && batch_dimensions(default_->candidate).empty();
+    if (has_other_batch) {
+      const Rung& moved = goes_to_default ? winner : *default_;
+      job.subjects.emplace_back(moved.candidate).dims = (goes_to_default ? *default_ : winner).candidate.dims;
+    }
     if (&winner != default_) job.subjects.push_back(winner.candidate);
     CompareResult result = side_by_side(std::move(job), "confirmed", meeting);
     default_->entry = result.entries.front();
     winner.entry = result.entries.back();
+    if (goes_to_default) winner.entry->agreement = result.entries[1].agreement;
     if (&winner != default_ && winner.has_run()) set_ratio(*winner.entry, result.confidence);
     return result;
   }
@@ -117,9 +129,24 @@ class ThroughputSearch {
     }
     if (verdict_of(best.budgets) > BudgetVerdict::met) return "No candidate is shown to meet the budget.";
     if (winner == nullptr || winner == default_ || winner->entry->speed != Speed::inconclusive)
-      return format("Keep {} as it is: it does {}, and none that was tried clearly does more.", start, rate);
+      return format("Keep {} as it is: it does {}, and none with the same outputs clearly does more{}.", start, rate,
+                    best.budgets.empty() ? "" : " within the budget");
     return format("Keep {} for now: it does {}. {} did {}, which is not clearly more on this machine.", start, rate,
                   winner->candidate.label, format_number(*winner->entry->items_per_s));
+  }
+
+  /// Names the candidate that did most, if only its outputs ruled it out.
+  std::string describe_near_miss(const Rung& best) const {
+    const CompareEntry* most = &*best.entry;
+    for (const Rung* rung : screening_.measured()) {
+      const CompareEntry& entry = *rung->entry;
+      if (rung->has_run() && entry.stage == "confirmed" && !entry.is_sound() && entry.items_per_s > most->items_per_s)
+        most = &entry;
+    }
+    if (most == &*best.entry) return "";
+    return format(" {} did {}, but its outputs {}{}.", most->subject.label, format_number(*most->items_per_s),
+                  most->agreement.verdict == Agreement::differ ? "differ" : "cannot be compared",
+                  describe_distance(*most));
   }
 
   Tuning conclude(CompareResult result, Rung* winner) {
@@ -139,7 +166,8 @@ class ThroughputSearch {
       if (entry.stage == "confirmed") entry.stage = "final";
     }
     result.statistic = "time for an item";
-    result.conclusion = describe(winner, best) + conclude_budgets(best.budgets, wins ? "It" : best.candidate.label);
+    result.conclusion = describe(winner, best) + conclude_budgets(best.budgets, wins ? "It" : best.candidate.label) +
+                        describe_near_miss(best);
     std::erase_if(result.notices, [](const Notice& each) { return each.code == "unlike_threads"; });
     for (const Notice& notice : screening_.notices()) add_notice(result.notices, notice);
     return {std::move(result), best.candidate};

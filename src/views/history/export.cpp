@@ -23,7 +23,7 @@ std::string within_limit(std::string name) {
   return name + " " + digest;
 }
 
-/// A tracker knows the machine itself, so a name has the host or the runtime's version only where two rows would clash.
+/// A tracker knows the machine itself, so a name has the host only where two rows would clash.
 std::map<std::string, const Row*> latest_by_name(std::span<const Row> rows) {
   std::map<std::string, std::vector<const Row*>> by_identity;
   for (const Row& row : rows) {
@@ -34,12 +34,8 @@ std::map<std::string, const Row*> latest_by_name(std::span<const Row> rows) {
     const Row& first = *alike[0];
     const bool has_hosts =
         std::ranges::any_of(alike, [&](const Row* each) { return host_of(*each) != host_of(first); });
-    const bool has_versions =
-        std::ranges::any_of(alike, [&](const Row* each) { return each->runtime_version != first.runtime_version; });
     for (const Row* row : alike) {
-      const Row*& place =
-          latest[within_limit(format("{}{}{}", identity, has_versions ? ", version " + row->runtime_version : "",
-                                     has_hosts ? ", on " + host_of(*row) : ""))];
+      const Row*& place = latest[within_limit(identity + (has_hosts ? ", on " + host_of(*row) : ""))];
       if (place == nullptr || row->started >= place->started) place = row;
     }
   }

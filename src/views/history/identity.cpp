@@ -11,20 +11,20 @@ namespace {
 /// With fewer runs, the 99th percentile is rough.
 constexpr std::uint64_t runs_for_p99 = 1000;
 
-std::string without_reference(const std::string& label) {
-  const std::size_t colon = label.starts_with("git:") ? label.find(':', 4) : std::string::npos;
-  return colon == std::string::npos ? label : "git" + label.substr(colon);
-}
-
 std::optional<Interval> between(const std::optional<double>& low, const std::optional<double>& high) {
   return low && high && std::isfinite(*low + *high) ? std::optional(Interval{*low, *high}) : std::nullopt;
 }
 
 }  // namespace
 
+std::string without_reference(const std::string& label) {
+  const std::size_t colon = label.starts_with("git:") ? label.find(':', 4) : std::string::npos;
+  return colon == std::string::npos ? label : "git" + label.substr(colon);
+}
+
 std::string short_identity(const Row& row) {
-  const std::string label = without_reference(row.subject);
-  return label.find(row.runtime) != std::string::npos ? label : format("{} on {}", label, std::string(row.runtime));
+  const std::string& label = row.model.empty() ? row.subject : row.model;
+  return label.find("@runtime=") != std::string::npos ? label : format("{} on {}", label, std::string(row.runtime));
 }
 
 std::string identity_of(const Row& row) {
@@ -41,6 +41,7 @@ std::string identity_of(const Row& row) {
   add(row.offered_per_s.has_value(), format("at {} a second", row.offered_per_s.value_or(0)));
   add(!row.settings.empty(), row.settings);
   add(row.command != "run" && row.command != "compare", row.command);
+  add(row.top1 && !row.median_ms, "untimed");  // Its main figure is no time, so it must not join the timed ones.
   add(!row.baseline.empty(),
       row.speed == Speed::baseline ? "as a baseline" : "against " + without_reference(row.baseline));
   add(!row.job.empty() && row.job != row.subject, "in " + row.job);

@@ -9,6 +9,8 @@ namespace inferometer {
 /// A tag of this key stands for the machine's name, which changes with each job on a CI service.
 inline constexpr std::string_view host_tag = "host";
 
+/// "git:face.onnx" for "git:main:face.onnx".
+std::string without_reference(const std::string& label);
 /// "face.onnx on onnxruntime". It is the same for every commit that git:REF:PATH names.
 std::string short_identity(const Row& row);
 /// That, with the shapes and all the settings that bear on the figures. It does not depend on any other row.

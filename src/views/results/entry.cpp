@@ -99,8 +99,9 @@ Cell speed_cell(const CompareEntry& entry) {
                     : is_unsure || has_worse_tail(entry) ? Tone::unsure
                     : entry.speed == Speed::faster       ? Tone::good
                                                          : Tone::plain;
-  if (entry.speed == Speed::inconclusive && !is_unsure) return {"no slower", tone};
-  return {format("{}{}", to_string(entry.speed), has_worse_tail(entry) ? ", worse tail" : ""), tone};
+  const std::string_view speed =
+      entry.speed == Speed::inconclusive && !is_unsure ? "no slower" : to_string(entry.speed);
+  return {format("{}{}", speed, has_worse_tail(entry) ? ", worse tail" : ""), tone};
 }
 
 Cell outputs_cell(const CompareEntry& entry) {

@@ -292,6 +292,11 @@ def test_a_function_that_remembers_its_results_can_be_checked(app, tmp_path):
     assert result("check", app(REMEMBERS), "--input", "d.npz", "--expect", "output=d.npz", cwd=tmp_path)["passed"]
 
 
+def test_a_cache_is_found_on_token_ids(app, tmp_path):
+    np.save(tmp_path / "ids.npy", np.array([[101, 7, 42, 9, 102]]))
+    assert "Turn its cache off" in refusal("run", app(REMEMBERS), "--input", tmp_path / "ids.npy", *QUICK)
+
+
 def test_warming_up_is_not_taken_for_a_cache(app):
     function = app("import time\nwaits = [0.02] * 4\ndef f(x):\n    if waits: time.sleep(waits.pop())\n    return x")
     assert result("run", function, "--shape", "2", *QUICK)["latency"]["median_ms"] > 0
