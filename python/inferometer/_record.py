@@ -83,7 +83,7 @@ class Outcome(Record):
 
 
 class Comparison(Outcome):
-    """Without a gate, the program exits with 0 whatever it finds, which `assert compare(...)` must not take for a pass."""
+    """Without a gate, the program exits with 0 whatever it finds. `assert compare(...)` must not pass for that."""
 
     def __bool__(self) -> bool:
         is_judged = self.get("gate") is not None or "best" in self

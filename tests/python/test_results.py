@@ -189,7 +189,7 @@ def test_a_comparison_without_a_gate_is_false_if_anything_is_worse(script):
 def test_a_failed_assert_shows_the_conclusion(script):
     result = inferometer.compare(script(), script(output_offset=1), runs=2, gate=True)
     assert repr(result) == f"Gate: fail. {result.conclusion}"
-    with pytest.raises(AssertionError, match="assert Gate: fail. The outputs of "):
+    with pytest.raises(AssertionError, match=r"assert Gate: fail\. The outputs of "):
         assert result
 
 

@@ -15,7 +15,7 @@ ORIGIN = ".inferometer-origin"
 
 
 def _refuse_changed_files(work_tree: Path, copy: Path) -> None:
-    """An absolute path or an editable install still leads to the work tree. That is harmless if the file is the same."""
+    """An absolute path or an editable install still leads to the work tree, which is harmless for an equal file."""
     state = threading.local()
 
     def watch(event: str, arguments: tuple[object, ...]) -> None:
@@ -44,7 +44,7 @@ def _refuse_changed_files(work_tree: Path, copy: Path) -> None:
 
 
 def enter_commit(source: Path, is_trial: bool) -> None:
-    """Moves the working folder and the import path to the copy. Watching files costs time, so only the trial does it."""
+    """Moves the working folder and the import path to the copy. Only the trial watches files, as that takes time."""
     copy = next((folder for folder in source.parents if (folder / ORIGIN).is_file()), None)
     if copy is None:
         return

@@ -94,7 +94,7 @@ std::string describe_versions(std::span<const Row* const> rows) {
 
 }  // namespace
 
-Trends::Trends(std::span<const Row> rows, std::string over) : tag_(over == "time" ? "" : over) {
+Trends::Trends(std::span<const Row> rows, const std::string& over) : tag_(over == "time" ? "" : over) {
   std::vector<const Row*> measured;
   for (const Row& row : rows) {
     if (!measures_of(row).empty() && (tag_.empty() || !tag_of(row, tag_).empty())) measured.push_back(&row);

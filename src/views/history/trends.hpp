@@ -10,7 +10,7 @@ namespace inferometer {
 class Trends {
  public:
   /// `over` is a tag's key, "time", or empty for the first tag that differs. The rows must outlive this object.
-  Trends(std::span<const Row> rows, std::string over);
+  Trends(std::span<const Row> rows, const std::string& over);
 
   bool empty() const { return trends_.empty(); }
   /// The latest figure of the first subject, and the range of all its results.

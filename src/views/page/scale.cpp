@@ -93,6 +93,7 @@ std::vector<double> Scale::logarithmic_ticks() const {
 
 std::vector<Scale::Tick> Scale::ticks() const {
   std::vector<Tick> ticks;
+  ticks.reserve(axis_.labels.size());
   for (const auto& [value, label] : axis_.labels) ticks.push_back({position(value), label});
   if (!ticks.empty()) return ticks;
   for (const double value : logarithmic_ ? logarithmic_ticks() : even_ticks()) {
