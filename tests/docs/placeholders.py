@@ -228,6 +228,8 @@ def make_files(command, folder):
     words = set(re.findall(r"[\w./-]+", command))
     for name in words & runtimes().keys():
         require_runtime(name)
+    if " examples/" in command:
+        shutil.copytree(ROOT / "examples", folder / "examples")
     if OLDER in command:
         older_folder()
     makers = {"model.onnx": _onnx_with_test_data} if command.endswith("check model.onnx") else {}
