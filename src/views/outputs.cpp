@@ -71,6 +71,12 @@ void Outputs::guard(const Arguments& arguments, const JobFiles& job) try {
 }
 
 ReportResult Outputs::present_saved(const Job& report) {
+  const bool shows_trends = report.tracker.empty() || views_.contains(&option_for(&default_job().html)) ||
+                            views_.contains(&option_for(&default_job().markdown));
+  if (!report.over.empty() && !shows_trends)
+    fail(ErrorKind::usage,
+         "--over orders trends, but --export writes only each subject's latest result, by time. "
+         "Leave out --over, or add --html PATH");
   presented_ = inferometer::present_saved(report.arguments.operands, report.over);
   if (!report.tracker.empty()) exported_ = export_rows(presented_->rows, report.tracker);
   return {presented_->rows, presented_->view.notices};

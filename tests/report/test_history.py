@@ -195,6 +195,12 @@ def test_github_action_benchmark(save, tmp_path):
     assert {entry["unit"] for entry in entries} == {"ms", "MB", "x"}
 
 
+def test_an_order_of_trends_is_refused_where_only_an_export_is_written(made, tmp_path):
+    arguments = "report", made / "run.json", "--export", "bencher", "--over", "time"
+    assert "Leave out --over" in cli(*arguments, code=2).stderr
+    assert json.loads(cli(*arguments, "--html", tmp_path / "trends.html").stdout)
+
+
 def test_exports_that_cannot_be_made(made):
     assert "no figure" in cli("report", made / "inspect.json", "--export", "bencher", code=2).stderr
     assert "both name stdout" in cli("report", made / "run.json", "--export", "bencher", "--csv", "-", code=2).stderr
