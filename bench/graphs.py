@@ -10,7 +10,6 @@ from ai_edge_litert import schema_py_generated as tflite
 from onnx import TensorProto, helper, numpy_helper
 
 CHANNELS = 32
-LAYERS = 20
 
 
 def _save(path: Path, nodes: list[onnx.NodeProto], shape: list[int], weights: list[TensorProto]) -> Path:
@@ -50,10 +49,10 @@ def add_one_tflite(path: Path) -> Path:
     return path
 
 
-def convolutions(path: Path, side: int, extra: bool = False) -> Path:
-    """Twenty equal convolutions. `extra` adds one that changes no value: 5% more work for the same outputs."""
+def convolutions(path: Path, side: int, extra: bool = False, layers: int = 20) -> Path:
+    """Equal convolutions. `extra` adds one that changes no value: of twenty, 5% more work for the same outputs."""
     generator = np.random.default_rng(0)
-    kernels = [generator.normal(0, (2 / 9 / CHANNELS) ** 0.5, (CHANNELS, CHANNELS, 3, 3)) for _ in range(LAYERS)]
+    kernels = [generator.normal(0, (2 / 9 / CHANNELS) ** 0.5, (CHANNELS, CHANNELS, 3, 3)) for _ in range(layers)]
     if extra:
         kernels.append(np.zeros_like(kernels[0]))
         kernels[-1][:, :, 1, 1] = np.eye(CHANNELS)

@@ -16,10 +16,10 @@ PROGRAM = Path(sys.prefix) / "bin" / "inferometer"
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 
-def inferometer(*args: object) -> tuple[dict[str, Any], float]:
+def inferometer(*args: object, program: Path = PROGRAM) -> tuple[dict[str, Any], float]:
     """The command's result, and the seconds that it took."""
     start = time.perf_counter()
-    done = subprocess.run([PROGRAM, *map(str, args), "--quiet", "--json", "-"], stdout=subprocess.PIPE, check=False)
+    done = subprocess.run([program, *map(str, args), "--quiet", "--json", "-"], stdout=subprocess.PIPE, check=False)
     seconds = time.perf_counter() - start
     if done.returncode not in (0, 1, 4):
         sys.exit(f"inferometer exited with {done.returncode}")

@@ -96,7 +96,7 @@ def notices(_: Path, models: list[Path]) -> None:
             for each in inferometer("inspect", model)[0]["inputs"]
         ]
         codes = {notice["code"] for notice in inferometer("run", model, *sizes)[0]["notices"]}
-        drawn.update([*codes, *(["any but unsteady"] if codes - {"unsteady"} else [])])
+        drawn.update([*codes, *(["any"] if codes else [])])
     print(dict(drawn))
 
 

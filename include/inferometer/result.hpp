@@ -83,6 +83,7 @@ struct CompareResult {
   std::optional<std::size_t> best;  ///< In `tune`, an index into the entries.
   std::string command;              ///< In `tune`, the command that runs the best.
   std::string goal;                 ///< In `tune`, "latency" or "throughput".
+  std::optional<std::size_t> sets;  ///< Of processes, in the ratios. The latencies may be of more.
 
   FieldsBelow<Presence::never> unsaved;
   std::chrono::nanoseconds measured{};  ///< In all, without loading.

@@ -149,6 +149,7 @@ class Latency(Record):
     histogram: Histogram
     series: list[Stretch] | None
     median_device_ms: float | None
+    mean_waiting_ms: float | None
 
 
 class Memory(Record):
@@ -558,12 +559,14 @@ class CompareResult(Result, Comparison):
     best: int | None
     command: str | None
     goal: str | None
+    sets: int | None
 
 
 class TuneResult(CompareResult):
     best: int
     command: str
     goal: str
+    sets: int
 
 
 class ProfileResult(Result):

@@ -175,6 +175,8 @@ class RuntimeSession {
   virtual bool bind_device_input(std::size_t /*index*/, void* /*data*/) { return false; }
   /// If so, every input is written again before each run, outside the clock.
   virtual bool overwrites_inputs() const { return false; }
+  /// Does that for the tensor that was last written. A copy that is kept on the device spares the host's caches.
+  virtual void restore_input(std::size_t index, const Tensor& tensor) { write_input(index, tensor); }
 
   /// For a model whose file cannot show that it keeps state.
   virtual bool keeps_state() const { return false; }

@@ -12,6 +12,11 @@ namespace {
 
 constexpr std::size_t first_look = 5;
 constexpr double precise_enough = 0.02;
+/// A command's processes share the state of the machine, which changes over seconds. On shared hosts the median then
+/// moves between commands by up to this share of the runs' own spread.
+constexpr double drift_share = 0.4;
+/// A wider spread than this allows for is the workload's, as when its cases differ.
+constexpr double most_drift = 0.05;
 
 std::optional<Interval> log_interval(std::span<const double> times) {
   std::vector<double> logs;
@@ -45,10 +50,12 @@ std::optional<Interval> mean_interval(std::span<const double> values, double con
   return Interval{mean - half_width, mean + half_width};
 }
 
-std::optional<Interval> median_interval(std::span<const double> process_medians, double pooled_median) {
+std::optional<Interval> median_interval(std::span<const double> process_medians, double pooled_median, double spread) {
   const auto logs = log_interval(process_medians);
   if (!logs) return std::nullopt;
-  return Interval{std::min(std::exp(logs->low), pooled_median), std::max(std::exp(logs->high), pooled_median)};
+  const double centre = std::midpoint(logs->low, logs->high);
+  const double reach = std::hypot(logs->high - centre, std::min(drift_share * std::log(spread), most_drift));
+  return Interval{std::min(std::exp(centre - reach), pooled_median), std::max(std::exp(centre + reach), pooled_median)};
 }
 
 bool has_converged(std::span<const double> process_medians) {

@@ -18,8 +18,9 @@ double student_factor(std::size_t count, double confidence);
 std::optional<Interval> mean_interval(std::span<const double> values, double confidence);
 
 /// A 95% interval for a subject's median time. Runs within a process are correlated and share an offset, so only the
-/// processes count as independent. It is widened where needed to hold the median of all runs.
-std::optional<Interval> median_interval(std::span<const double> process_medians, double pooled_median);
+/// processes count as independent. It is widened for the machine's drift, and where needed to hold the median of all
+/// runs. `spread` is their p90 over their p10.
+std::optional<Interval> median_interval(std::span<const double> process_medians, double pooled_median, double spread);
 
 /// Whether the median is known well enough to stop: to 2%, from at least five processes.
 bool has_converged(std::span<const double> process_medians);

@@ -15,7 +15,19 @@ constexpr std::size_t spiky_sets_needed = 3;
 constexpr double worse_case = 1.25;
 constexpr double case_confidence = 0.999;
 
+constexpr std::array<std::size_t, 6> comparison_looks{5, 7, 10, 14, 20, 40};
+
 }  // namespace
+
+double weighted_mean(std::span<const Turn> turns) {
+  double time = 0;
+  double weight = 0;
+  for (const Turn& turn : turns) {
+    time += turn.weight * turn.mean;
+    weight += turn.weight;
+  }
+  return time / weight;
+}
 
 void PairedTimes::Spikes::add_set(std::span<const Turn> subject_turns, std::span<const Turn> baseline_turns) {
   std::vector<double> slowest;
@@ -73,10 +85,16 @@ void PairedTimes::add_set(std::span<const Turn> subject, std::span<const Turn> b
 std::optional<Interval> PairedTimes::interval(double confidence, double least_error) const {
   if (sets() < 2) return std::nullopt;
   double squares = 0;
-  for (const Totals& set : sets_) squares += std::pow(set.subject / total_.subject - set.baseline / total_.baseline, 2);
-  const auto count = static_cast<double>(sets());
-  const double error = std::max(std::sqrt(squares * count / (count - 1)), least_error);
-  const double factor = std::exp(student_factor(sets(), confidence) * error);
+  double squared_shares = 0;
+  for (const Totals& set : sets_) {
+    // A long set pulls the ratio towards itself, which hides a part of its own error.
+    const double share = set.baseline / total_.baseline;
+    squares += std::pow(set.subject / total_.subject - share, 2) / (1 - share);
+    squared_shares += share * share;
+  }
+  const auto worth_in_equal_sets = static_cast<std::size_t>(std::max(std::round(1 / squared_shares), 2.0));
+  const double factor =
+      std::exp(student_factor(worth_in_equal_sets, confidence) * std::max(std::sqrt(squares), least_error));
   return Interval{ratio() / factor, ratio() * factor};
 }
 
@@ -108,6 +126,31 @@ CaseRatio PairedTimes::case_ratio(std::size_t index, std::optional<double> confi
 
 std::uint64_t rarest_seen(std::uint64_t runs) {
   return static_cast<std::uint64_t>(-1 / std::expm1(std::log(0.05) / static_cast<double>(runs)));
+}
+
+double allowance_for_spikes(std::span<const double> times) {
+  constexpr std::size_t neighbours = 4;
+  constexpr double spike = 1.5;
+  double usual_sum = 0;
+  double excess = 0;
+  double squares = 0;
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    const auto around = times.first(std::min(i + neighbours + 1, times.size())).subspan(i - std::min(i, neighbours));
+    const double usual = median_of({around.begin(), around.end()});
+    usual_sum += usual;
+    if (times[i] <= spike * usual) continue;
+    excess += times[i] - usual;
+    squares += std::pow(times[i] - usual, 2);
+  }
+  return excess == 0 ? 0 : (excess + 3 * std::sqrt(squares)) / usual_sum;
+}
+
+bool is_comparison_look(std::size_t sets) { return std::ranges::binary_search(comparison_looks, sets); }
+
+// Each look shares most of its sets with the one before, so at 99% the six err together in at most 4.7% of comparisons.
+// They overlap less at a higher confidence, where each therefore counts in full.
+double sequential_confidence(std::size_t comparisons) {
+  return shared_confidence(comparisons, comparisons <= 1 ? 5 : comparison_looks.size());
 }
 
 double shared_confidence(std::size_t comparisons, std::size_t looks) {

@@ -16,6 +16,8 @@ struct Turn {
   double weight = 1;  ///< How much of the work its case stands for.
 };
 
+double weighted_mean(std::span<const Turn> turns);
+
 /// A subject against its baseline, from turns taken side by side. Rounds within one set of processes share those
 /// processes' luck, so each set counts as one observation.
 class PairedTimes {
@@ -70,6 +72,16 @@ inline constexpr std::uint64_t telling_runs = 700;
 
 /// After so many runs, an event that comes once in this many, or more often, has been seen with a chance of 95%.
 std::uint64_t rarest_seen(std::uint64_t runs);
+
+/// The share of their sum that spikes may add to these consecutive times in the long run: what those among them cost,
+/// and three standard errors more. A spell of the machine's, which lasts for many of them, is no spike.
+double allowance_for_spikes(std::span<const double> times);
+
+/// Whether a comparison may end after this many sets: after 5, 7, 10, 14, 20 and 40.
+bool is_comparison_look(std::size_t sets);
+
+/// The confidence of each interval at which `comparisons` of them, over all those looks, all hold at 95%.
+double sequential_confidence(std::size_t comparisons);
 
 /// The confidence of each interval at which `comparisons` of them, each looked at `looks` times, all hold at 95%.
 double shared_confidence(std::size_t comparisons, std::size_t looks);

@@ -199,6 +199,7 @@ CompareResult compare(const Job& job, const StudyContext& context) {
                        .statistic = timing.discounts_waiting() ? "total time, net of waiting for a CPU"
                                     : has_several ? "total time for as many runs, with all instances at work"
                                                   : "total time",
+                       .sets = timing.sets(),
                        .measured = trial_time + timing.measured() * std::ssize(subjects)};
   for (const Group& group : groups) {
     for (ComparedSubject* subject : group.subjects) {

@@ -79,7 +79,10 @@ Latency LatencyRecorder::summarise(Timed timed) const {
                   .process_medians_ms = process_medians_ms_,
                   .histogram = {histogram_end / ns_per_ms, totals_.histogram(histogram_end, histogram_bins)}};
   // Most requests may not wait at all, and a median of nothing has no interval on a logarithmic scale.
-  if (part_ != Part::queue) latency.median_interval_ms = median_interval(process_medians_ms_, latency.median_ms);
+  if (part_ != Part::queue) {
+    const double spread = std::max(totals_.quantile(0.9), 1.0) / std::max(totals_.quantile(0.1), 1.0);
+    latency.median_interval_ms = median_interval(process_medians_ms_, latency.median_ms, spread);
+  }
   if (on_device_.size() != 0) latency.median_device_ms = on_device_.median() / ns_per_ms;
   if (series_) latency.series = series_->stretches();
   if (const auto stddev = totals_.stddev()) latency.stddev_ms = *stddev / ns_per_ms;

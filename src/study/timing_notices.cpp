@@ -8,7 +8,8 @@
 namespace inferometer {
 namespace {
 
-constexpr double unsteady_spread = 1.05;
+/// The interval already shows the smaller differences that any shared host makes.
+constexpr double unsteady_spread = 1.5;
 constexpr double overhead_ms = 0.01;
 constexpr double cached_share = 0.05;
 

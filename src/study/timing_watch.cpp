@@ -101,18 +101,16 @@ void TimingWatch::add_notices(std::vector<Notice>& notices, const SubjectRecord&
 }
 
 void TimingWatch::add_machine_notices(std::vector<Notice>& notices, const SubjectRecord& subject) const {
-  const bool is_alone =
-      subject.is_one_cpu_thread() && std::ranges::count(notices, "too_many_threads", &Notice::code) == 0;
   if (throttled_ > span_ * throttled_share) {
     notices.push_back(
         {"cpu_throttled", format("the CPU quota of {:.3g} stopped this container's processes for {} during {} of timed "
                                  "runs, which slows the mean and the tail. Raise the quota, or use fewer threads.",
                                  cpu_quota(root_).value_or(0), format_ms(to_ms(throttled_)), format_ms(to_ms(span_)))});
-  } else if (is_alone && queued_ > wall_ * busy_share) {
-    notices.push_back({"busy_machine",
-                       format("the model waited for a CPU {:.0f}% of the time, which slows the mean and the tail. Stop "
-                              "other work, or choose free cores with --cpus.",
-                              to_ms(queued_) / to_ms(wall_) * 100)});
+  } else if (mean_waiting_ms(notices, subject)) {
+    notices.push_back(
+        {"busy_machine", format("the model waited for a CPU {:.0f}% of the time, which is in all its figures. Stop "
+                                "other work, or choose free cores with --cpus.",
+                                to_ms(queued_) / to_ms(wall_) * 100)});
   }
 }
 
@@ -132,6 +130,15 @@ void TimingWatch::add_pattern_notices(std::vector<Notice>& notices) const {
                 "--cpus with a single kind of core may end it.",
                 format_ms(modes.fast), modes.slow_share * 100, format_ms(modes.slow))});
   }
+}
+
+std::optional<double> TimingWatch::mean_waiting_ms(std::span<const Notice> notices,
+                                                   const SubjectRecord& subject) const {
+  // A subject's own threads may be what it waited for.
+  const bool is_alone =
+      subject.is_one_cpu_thread() && std::ranges::count(notices, "too_many_threads", &Notice::code) == 0;
+  if (!is_alone || queued_ <= wall_ * busy_share) return std::nullopt;
+  return to_ms(queued_) / static_cast<double>(runs_);
 }
 
 std::optional<double> TimingWatch::joules_per_run() const {

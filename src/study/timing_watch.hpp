@@ -20,6 +20,8 @@ class TimingWatch {
   void look_for_patterns();
 
   void add_notices(std::vector<Notice>& notices, const SubjectRecord& subject) const;
+  /// For each run, if other work kept the subject from its CPU for a share of the time that matters.
+  std::optional<double> mean_waiting_ms(std::span<const Notice> notices, const SubjectRecord& subject) const;
   std::optional<double> joules_per_run() const;
 
  private:

@@ -43,7 +43,7 @@ SetUp Calls::set_up(Step step, Timed timed) {
   if (changes_inputs) {
     charged = place(slot, step.continues);
   } else if (restores) {
-    write_inputs();
+    for (const std::size_t i : copied_inputs_) session_.restore_input(i, *inputs_[i]);
   }
   session_.finish_uploads();
   return {.own = Clock::now() - start - charged, .charged = charged, .slot = slot};

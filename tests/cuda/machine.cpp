@@ -107,7 +107,8 @@ Stream* create_stream(bool is_blocking) {
 
 void launch(Stream* stream) {
   log("kernel", stream);
-  enqueue(stream, time_in("STAND_IN_KERNEL_MS", 2));
+  const auto done = enqueue(stream, time_in("STAND_IN_KERNEL_MS", 2));
+  if (variable("CUDA_LAUNCH_BLOCKING") == "1") std::this_thread::sleep_until(done);
 }
 
 void copy(void* to, const void* from, std::size_t bytes, Stream* stream) {

@@ -33,7 +33,7 @@ std::optional<Interval> sampled_interval(const CaseTimes& times, std::size_t sam
     }
     paired.add_set(subject, baseline);
   }
-  return paired.interval(shared_confidence(1, 4),
+  return paired.interval(sequential_confidence(1),
                          sampling_error(times[1], times[0], sampler.strata(), sampler.drawn()));
 }
 

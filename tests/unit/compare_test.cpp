@@ -56,15 +56,15 @@ TEST_CASE("the interval is Student's over the sets, and wider where several subj
   CHECK(among_five.high == within(1e-4, 1.17678));
 }
 
-TEST_CASE("the risk is shared among all the moments at which a comparison can end") {
+TEST_CASE("a comparison ends only at a planned look") {
   std::set<std::size_t> ends;
-  double risk = 0;
-  for (const double spread : {0.001, 0.01, 0.018, 0.022, 0.03, 0.04}) {
+  for (int step = 1; step < 40; ++step) {
+    const double spread = 0.0012 * step;
     const CompareResult result = compare({{always(0.2)}, {by_process({0.2 + 0.2 * spread, 0.2 - 0.2 * spread})}});
-    if (ends.insert(sets_of(result.entries[1])).second) risk += 1 - result.confidence;
+    CHECK(result.confidence == exactly(0.99));
+    ends.insert(sets_of(result.entries[1]));
   }
-  CHECK(ends == std::set<std::size_t>{5, 10, 20, 40});
-  CHECK(risk == exactly(0.05));
+  CHECK(ends == std::set<std::size_t>{5, 7, 10, 14, 20, 40});
 }
 
 TEST_CASE("the gate passes only a subject that is no slower and has the same outputs") {
@@ -128,7 +128,7 @@ TEST_CASE("rare slow runs count by what they cost, and are named where the subje
 }
 
 TEST_CASE("a machine that slows down favours neither subject") {
-  const Script script{[](const Run& run) { return 2 + run.now_ms / 1000; }};
+  const Script script{[](const Run& run) { return 2 + run.now_ms / 200; }};
   const CompareEntry entry = compare({script, script}).entries[1];
   CHECK(entry.latency.max_ms > 2 * entry.latency.min_ms);
   CHECK(entry.speed == Speed::equivalent);

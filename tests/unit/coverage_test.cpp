@@ -19,16 +19,19 @@ constexpr double true_median_ms = 10;
 /// Log-normal run times: each process has an offset, and each run remembers the one before.
 class Machine {
  public:
-  Machine(double correlation, double offset_deviation) : correlation_(correlation), offset_(offset_deviation) {}
+  Machine(double correlation, double offset_deviation, double run_deviation = 0.03)
+      : correlation_(correlation), offset_(offset_deviation), run_(run_deviation) {}
+
+  /// Moves the level that all of the next command's processes share.
+  void drift(double deviation) { level_ = deviation * normal(); }
 
   Block run_process(const BlockRequest& request) {
-    constexpr double run_deviation = 0.03;
-    const double offset = offset_ * normal();
+    const double offset = level_ + offset_ * normal();
     double noise = normal();
     Block block;
     do {
       noise = correlation_ * noise + std::sqrt(1 - correlation_ * correlation_) * normal();
-      const std::int64_t time = std::llround(true_median_ms * 1e6 * std::exp(offset + run_deviation * noise));
+      const std::int64_t time = std::llround(true_median_ms * 1e6 * std::exp(offset + run_ * noise));
       block.samples.push_back({time, time});
       block.wall += Nanoseconds(time);
     } while (!request.is_met(block.samples.size(), block.wall));
@@ -46,6 +49,8 @@ class Machine {
 
   double correlation_;
   double offset_;
+  double run_;
+  double level_ = 0;
   std::mt19937_64 random_{1};  // NOLINT(bugprone-random-generator-seed): the test must repeat
 };
 
@@ -72,7 +77,6 @@ void check_coverage(const TimingSettings& timing) {
       CAPTURE(correlation);
       CAPTURE(offset);
       CHECK(held >= 920);
-      CHECK(held <= 980);  // nor is it needlessly wide
     }
   }
 }
@@ -83,6 +87,27 @@ TEST_CASE("the interval holds the true median by default" * doctest::test_suite(
 
 TEST_CASE("the interval holds the true median when --time may end early" * doctest::test_suite("simulation")) {
   check_coverage({.time = 12s});
+}
+
+TEST_CASE("the interval holds the next command's median on a machine that drifts" * doctest::test_suite("simulation")) {
+  Machine machine(0.5, 0.005);
+  int held = 0;
+  Interval last{};
+  for (int trial = 0; trial < trials; ++trial) {
+    machine.drift(0.012);
+    const Latency latency = measure(machine, {});
+    if (last.low <= latency.median_ms && latency.median_ms <= last.high) ++held;
+    last = latency.median_interval_ms.value_or(Interval{});
+  }
+  // A 95% interval for a true value holds a second estimate of it 83 times in 100.
+  CHECK(held >= 830);
+  CHECK(held <= 980);
+}
+
+TEST_CASE("the interval is narrow on a steady machine") {
+  Machine machine(0, 0.001, 0.001);
+  const Interval interval = measure(machine, {}).median_interval_ms.value();
+  CHECK(interval.high / interval.low < 1.006);
 }
 
 TEST_CASE("--time ends early only once the median is precise") {

@@ -216,7 +216,7 @@ struct StudyArguments {
     Testbed& testbed = context.testbed;
     testbed.start_target = [this](const auto&...) { return std::make_unique<FakeTarget>(world); };
     testbed.now = [this] { return Clock::time_point(world.now); };
-    testbed.random_seed = [] { return 1; };
+    testbed.random_seed = [seed = options.seed] { return seed; };
     testbed.usable_cpu_count = [count = std::max(options.cpus, static_cast<int>(options.instances))] { return count; };
     testbed.idlest_cpus = [](std::size_t count) {
       std::vector<int> cpus(count);

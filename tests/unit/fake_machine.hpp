@@ -77,6 +77,7 @@ struct Options {
   std::optional<std::int64_t> new_tokens;  ///< If set, the subjects are decoders.
   std::vector<std::string> require;        ///< Only budgets.
   bool is_stream = false;
+  std::uint64_t seed = 1;  ///< Of the order of turns.
 };
 
 // The subjects are labelled A, B, C and so on.

@@ -29,15 +29,16 @@ class Simulation {
     times.add_set(subject, baseline);
   }
 
-  /// Looks after 5, 10, 20 and 40 sets, and stops at the first verdict.
+  /// Stops at the first verdict.
   Gate gate(double ratio, double confidence) {
     return gate([&](int) { return ratio; }, confidence);
   }
 
   Gate gate(const std::function<double(int)>& cost, double confidence) {
     PairedTimes times;
-    for (const std::size_t look : {5, 10, 20, 40}) {
-      while (times.sets() < look) add_set(times, cost);
+    while (times.sets() < 40) {
+      add_set(times, cost);
+      if (!is_comparison_look(times.sets())) continue;
       if (const Gate gate = speed_gate(times.interval(confidence), margin); gate != Gate::undecided) return gate;
     }
     return Gate::undecided;
@@ -74,7 +75,7 @@ TEST_CASE("at the margin, repeated looks at many subjects give a verdict in at m
     for (int trial = 0; trial < 400; ++trial) {
       bool any = false;
       for (std::size_t i = 0; i < subjects; ++i)
-        any |= simulation.gate(1 + margin, shared_confidence(subjects, 4)) != Gate::undecided;
+        any |= simulation.gate(1 + margin, sequential_confidence(subjects)) != Gate::undecided;
       wrong += any ? 1 : 0;
     }
     CHECK(wrong <= 28);  // 20 expected at most, and chance adds up to two deviations
@@ -84,8 +85,8 @@ TEST_CASE("at the margin, repeated looks at many subjects give a verdict in at m
 TEST_CASE("away from the margin, the gate is right") {
   Simulation simulation;
   for (int trial = 0; trial < 200; ++trial) {
-    CHECK(simulation.gate(1.00, shared_confidence(1, 4)) == Gate::pass);
-    CHECK(simulation.gate(1.05, shared_confidence(1, 4)) == Gate::fail);
+    CHECK(simulation.gate(1.00, sequential_confidence(1)) == Gate::pass);
+    CHECK(simulation.gate(1.05, sequential_confidence(1)) == Gate::fail);
   }
 }
 
@@ -98,7 +99,7 @@ TEST_CASE("slow runs count as worse only when they are") {
 
 TEST_CASE("slow runs count by what they cost") {
   Simulation simulation;
-  const double confidence = shared_confidence(1, 4);
+  const double confidence = sequential_confidence(1);
   for (int trial = 0; trial < 100; ++trial) {
     CHECK(simulation.gate([](int run) { return run % 4 == 0 ? 0.85 : 1.15; }, confidence) == Gate::fail);
     CHECK(simulation.gate([](int run) { return run == 7 ? 4.0 : 1.0; }, confidence) == Gate::fail);
@@ -121,6 +122,27 @@ TEST_CASE("the ratio is of weighted totals, with the interval of a ratio estimat
   CHECK(times.case_ratio(1, 16).worse);
   CHECK_FALSE(times.case_ratio(0).worse);
   CHECK(times.case_ratio(2).rounds == 0);
+}
+
+TEST_CASE("a long set does not pass for many") {
+  PairedTimes times;
+  for (const auto& [ratio, rounds] : {std::pair{1.0, 100}, {1.1, 100}, {1.05, 1}, {1.05, 1}, {1.05, 1}}) {
+    const std::vector<Turn> subject(rounds, {.mean = ratio});
+    const std::vector<Turn> baseline(rounds, {.mean = 1});
+    times.add_set(subject, baseline);
+  }
+  // Two sets have a standard error of 0.05, and the tables give t with one degree of freedom as 12.706.
+  CHECK(std::log(times.interval(0.95)->high / times.ratio()) == doctest::Approx(12.706 * 0.05 / 1.05).epsilon(0.02));
+}
+
+TEST_CASE("a spike is allowed for with three standard errors, and a slow spell is not") {
+  std::vector<double> times(100, 2);
+  times[50] = 2.9;
+  CHECK(allowance_for_spikes(times) == 0);
+  times[50] = 12;
+  CHECK(allowance_for_spikes(times) == doctest::Approx((10 + 3 * 10) / 200.0));
+  std::fill(times.begin() + 40, times.begin() + 60, 12);
+  CHECK(allowance_for_spikes(times) == 0);
 }
 
 TEST_CASE("299 runs see an event of one in a hundred 19 times in 20") {

@@ -106,12 +106,16 @@ TEST_CASE("a busy machine is named in place of the pattern that it makes") {
   // Of every 12 ms, the model works for 6 and waits for 6.
   const Script busy{.ms = always(2), .waiting_ms = slow_every(3, 0, 6)};
   CHECK_SAYS(only_notice(run(busy, {.runs = 90}), "busy_machine"), "waited for a CPU 50% of the time");
-  CHECK(codes(run({.ms = always(2), .waiting_ms = always(0.08)}, {.runs = 90}).notices) == "");
+  CHECK(run(busy, {.runs = 90}).latency.mean_waiting_ms.value_or(0) == exactly(2));
+
+  const RunResult nearly_quiet = run({.ms = always(2), .waiting_ms = always(0.08)}, {.runs = 90});
+  CHECK(codes(nearly_quiet.notices) == "");
+  CHECK_FALSE(nearly_quiet.latency.mean_waiting_ms);
 }
 
-TEST_CASE("processes whose medians differ by over 5% are unsteady") {
-  CHECK_SAYS(only_notice(run({by_process({2, 2.12})}), "unsteady"), "from 2.00 ms to 2.12 ms");
-  CHECK(codes(run({by_process({2, 2.08})}).notices) == "");
+TEST_CASE("processes whose medians differ by over a half are unsteady") {
+  CHECK_SAYS(only_notice(run({by_process({2, 3.1})}), "unsteady"), "from 2.00 ms to 3.10 ms");
+  CHECK(codes(run({by_process({2, 2.9})}).notices) == "");
 }
 
 TEST_CASE("a run under ten microseconds is mostly overhead") {

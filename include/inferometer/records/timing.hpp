@@ -55,6 +55,7 @@ struct Latency {
   FieldsBelow<Presence::if_present> if_present;
   std::vector<Stretch> series;             ///< All runs in order. A part of a result, such as a case, has none.
   std::optional<double> median_device_ms;  ///< Between CUDA events before and after the launch.
+  std::optional<double> mean_waiting_ms;  ///< On a busy machine, the part of the mean that was spent waiting for a CPU.
 };
 
 /// A language model's requests. `prompt_tokens`, `tokens` and the texts are those of the first case.

@@ -240,11 +240,6 @@ bool can_use_cuda(const Api& api, const fs::path& library) try {
 }
 
 std::unique_ptr<RuntimeSession> open_on_cuda(const Api& api, const Request& request, LoadLog& log) {
-  if (request.instruments.profile) {
-    log.notice("launch_times_only",
-               "on cuda, ONNX Runtime times how long each operator takes to queue its work, not the work itself. Set "
-               "CUDA_LAUNCH_BLOCKING=1 to have each wait for its kernels.");
-  }
   try {
     return std::make_unique<CudaSession>(api, request, log);
   } catch (const Error& error) {

@@ -53,6 +53,8 @@ class OnnxRuntime final : public Runtime {
     Environment variables{{"ORT_DISABLE_TELEMETRY", "1"}};
     // TensorRT rounds f32 to TF32 by default, and the provider has no setting for that.
     if (uses_tensorrt(request)) variables["NVIDIA_TF32_OVERRIDE"] = "0";
+    // The profiler times each operator's call, which otherwise only queues its kernels.
+    if (request.instruments.profile && request.device.kind == "cuda") variables["CUDA_LAUNCH_BLOCKING"] = "1";
     return variables;
   }
 

@@ -143,6 +143,10 @@ class Driver:
     def write_input(self, index: int, array: Array) -> None:
         raise NotImplementedError("a driver must define write_input")
 
+    def restore_input(self, index: int) -> bool:
+        """Puts back what `write_input` last wrote, if the driver has a quicker way than writing it again."""
+        return False
+
     def run(self) -> object:
         """The timed call. It is looked up after the inputs have been written, so it may be a vendor's own method."""
         raise NotImplementedError("a driver must define run")

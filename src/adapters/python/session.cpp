@@ -67,6 +67,13 @@ class DriverSession final : public RuntimeSession, private LayerTap {
     objects_->run = objects_->driver["run"];
   }
 
+  void restore_input(std::size_t index, const Tensor& tensor) override {
+    const Lock lock;
+    if (!objects_->driver["restore_input"]({Object(index)}).is_true()) return write_input(index, tensor);
+    forget_last_run();
+    objects_->run = objects_->driver["run"];
+  }
+
   void finish_uploads() override {
     if (asynchronous()) wait();
   }

@@ -98,6 +98,8 @@ class TorchDriver(Driver):
         super().__init__(request)
         torch.set_num_threads(request.threads)
         self.device = open_device(request)
+        self._originals: dict[int, Any] = {}
+        self._wants_originals: set[int] = set()
         if request.device == "cuda":
             self.wait = functools.partial(torch.cuda.synchronize, self.device)
             self.cuda_stream = torch.cuda.current_stream(self.device).cuda_stream
@@ -120,7 +122,23 @@ class TorchDriver(Driver):
     def write_input(self, index: int, array: Array) -> None:
         _enter_inference_mode()
         dtype = self.input_types[index]
-        self.set_argument(index, torch.tensor(array, dtype=dtype, device=self.device) if dtype else array.tolist())
+        value = torch.tensor(array, dtype=dtype, device=self.device) if dtype else array.tolist()
+        self._originals.pop(index, None)
+        if dtype and index in self._wants_originals:
+            self._originals[index] = value.clone()
+        self._wants_originals.discard(index)
+        self.set_argument(index, value)
+
+    def restore_input(self, index: int) -> bool:
+        """An upload between two runs empties the CPU's caches, which slows the launch. So a GPU keeps the original.
+
+        It is made in the untimed write that follows a refusal, since other writes may be timed.
+        """
+        if index in self._originals:
+            self.set_argument(index, self._originals[index].clone())
+        elif self.device.type == "cuda":
+            self._wants_originals.add(index)
+        return index in self._originals
 
     @property
     def run(self) -> Callable[[], object]:

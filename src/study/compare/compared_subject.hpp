@@ -28,6 +28,15 @@ struct OutputFindings {
   std::string steering;          ///< Which generated values decide how much work it does.
 };
 
+/// What a subject's untimed runs, made alone, showed of its rare slow ones.
+struct Lookout {
+  std::uint64_t runs = 0;
+  double allowance = 0;  ///< The share that they may add to its time.
+
+  /// If there are such runs, they must be timed, or the ratio would be wrong even where the verdict is right.
+  bool found_slow_runs() const { return allowance > 0.02; }
+};
+
 /// What a target's inputs hold.
 struct FedCase {
   std::size_t index = 0;
@@ -52,7 +61,9 @@ struct ComparedSubject {
   TurnPlan plan;
   std::vector<Turn> turns;  ///< Those of the current set of processes.
   LatencyRecorder latency;
-  std::uint64_t timed_runs = 0;
+  std::uint64_t timed_runs = 0;    ///< Those in the ratio.
+  std::uint64_t earlier_runs = 0;  ///< The timed runs before the current set.
+  std::optional<Lookout> lookout;
   std::set<std::size_t> timed_cases;  ///< Those in `latency`.
   std::vector<ProcessFacts> processes;
   PairedTimes against_baseline;
@@ -81,7 +92,28 @@ struct ComparedSubject {
     if (entry.generation) phases.add(block);
   }
 
+  /// Makes one observation of the current set's turns.
+  void count_set(const ComparedSubject& baseline) {
+    latency.end_process();
+    phases.end_process();
+    set_run_ns.push_back(weighted_mean(turns));
+    earlier_runs = timed_runs;
+    if (is_baseline) return;
+    against_baseline.add_set(turns, baseline.turns);
+    for (std::size_t phase = 0; entry.generation && phase < phase_turns.size(); ++phase)
+      phases_against_baseline.at(phase).add_set(phase_turns.at(phase), baseline.phase_turns.at(phase));
+  }
+
+  /// Its latency keeps their runs.
+  void forget_pairs() {
+    against_baseline = {};
+    timed_runs = earlier_runs = 0;
+    lookout.reset();
+  }
+
   bool is_alive() const { return !entry.error; }
+  /// The runs in which a slow one would have counted.
+  std::uint64_t runs_seen() const { return timed_runs + lookout.value_or(Lookout{}).runs; }
   std::size_t instances() const { return entry.subject.instances; }
   Evidence evidence() const { return {latency, phases, processes, entry.memory, needed_peaks}; }
 

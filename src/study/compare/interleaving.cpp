@@ -6,21 +6,20 @@
 #include "core/text.hpp"
 #include "stats/intervals.hpp"
 #include "study/compare/agreement.hpp"
+#include "study/compare/lookout.hpp"
 #include "study/compare/output_pass.hpp"
-#include "study/compare/turn_taker.hpp"
 
 namespace inferometer {
 namespace {
 
 using namespace std::chrono_literals;
 
-/// The verdicts are looked at after 5, 10, 20 and 40 sets, or where the time runs out.
-constexpr std::size_t looks = 4;
 constexpr std::size_t most_sets = 40;
 constexpr std::size_t short_sets = 10;
 /// Each subject's time in a set. Identical processes differ, so time goes to more sets before it goes to longer ones.
 constexpr Nanoseconds usual_set_time = 50ms;
 constexpr std::size_t usual_rounds = 8;
+constexpr std::size_t quick_rounds = 4;
 /// An interval needs this many sets, so a slow model gets them even beyond the usual cap.
 constexpr std::size_t fewest_sets = 3;
 /// A subject that is this much slower need not wait for the baseline's rare runs.
@@ -44,22 +43,22 @@ std::size_t count_intervals(const std::vector<ComparedSubject>& subjects) {
   return count;
 }
 
-double weighted_mean(std::span<const Turn> turns) {
-  double time = 0;
-  double weight = 0;
-  for (const Turn& turn : turns) {
-    time += turn.weight * turn.mean;
-    weight += turn.weight;
-  }
-  return time / weight;
+/// A lookout repeats one case, back to back, on one instance. That must be what the turns do too.
+bool can_look_out(std::span<const Group> groups, const Job& job) {
+  const auto takes_plain_turns = [](const Group& group) {
+    return group.schedule->repeats() && !group.cases.runs_in_sequence() && !has_instances(group.subjects) &&
+           std::ranges::none_of(group.subjects, [](const auto* each) { return each->entry.generation.has_value(); });
+  };
+  return !job.timing.is_exact() && job.timing.pause == 0ns && job.budgets.empty() &&
+         std::ranges::all_of(groups, takes_plain_turns);
 }
 
 /// If every process were timed from the same run on, a run that is slow every nth time would fall alike in all of them.
 /// The ratio would then be wrong, and the sets would agree on it. So each set starts later than the one before.
-std::uint64_t runs_to_skip(const TurnPlan& plan, std::size_t set) {
+std::uint64_t runs_to_skip(const TurnPlan& plan, std::size_t set, Nanoseconds longest_period) {
   constexpr std::int64_t short_periods = 12;
   const Nanoseconds run = std::max(plan.run_time, Nanoseconds(100));
-  const std::uint64_t range = std::max(2 * usual_set_time / run, std::clamp<std::int64_t>(1s / run, 2, short_periods));
+  const std::uint64_t range = std::max(longest_period / run, std::clamp<std::int64_t>(1s / run, 2, short_periods));
   // Five sets spread over the range, and each also moves one run on within every period that divides 12.
   const std::uint64_t stride = range / (5 * short_periods) * short_periods + 1;
   return set * stride % range;
@@ -93,11 +92,12 @@ Interleaving::Interleaving(std::vector<ComparedSubject>& subjects, std::span<Gro
       random_(context.testbed.random_seed()),
       time_cap_(job.timing.time.value_or(
           std::max(comparison_time(job), time_for_budgets(subjects, budgets, job.timing.pause)))),
-      confidence_(shared_confidence(count_intervals(subjects), job.timing.is_exact() ? 1 : looks)),
+      confidence_(job.timing.is_exact() ? shared_confidence(count_intervals(subjects), 1)
+                                        : sequential_confidence(count_intervals(subjects))),
       // Waiting is known only for a whole turn, so it cannot be shared out among the cases of a sequence.
-      discounts_waiting_(all_work_alone(subjects) && std::ranges::none_of(groups, [](const Group& each) {
-                           return each.cases.runs_in_sequence();
-                         })) {}
+      discounts_waiting_(all_work_alone(subjects) &&
+                         std::ranges::none_of(groups, [](const Group& each) { return each.cases.runs_in_sequence(); })),
+      times_rare_runs_(!can_look_out(groups, job)) {}
 
 void Interleaving::measure() {
   const auto start = context_.testbed.now();
@@ -107,12 +107,14 @@ void Interleaving::measure() {
 }
 
 void Interleaving::run_set() {
-  context_.progress(format("timing: set {} of fresh processes", sets_ + 1));
+  context_.progress(format("timing: set {} of fresh processes", ++started_sets_));
   turn_order_.clear();
   for (const Group& group : groups_)
     turn_order_.insert(turn_order_.end(), group.subjects.begin(), group.subjects.end());
   std::ranges::shuffle(turn_order_, random_);
   for (ComparedSubject* each : turn_order_) each->attempt([&] { start(*each); });
+  // Loading one subject empties the others' caches, which would slow their first turns alone.
+  for (ComparedSubject* each : turn_order_) each->attempt([&] { warm_up(*each); });
 
   const auto alive = std::max<std::int64_t>(std::ranges::count_if(subjects_, &ComparedSubject::is_alive), 1);
   const auto start = context_.testbed.now();
@@ -131,37 +133,47 @@ void Interleaving::run_set() {
     }
   }
   measured_ += spent();
+  count_set();
+  if (!times_rare_runs_ && is_look()) look_out_for_slow_runs();
   end_set();
+}
+
+TurnTaker Interleaving::turn_taker(ComparedSubject& subject) const {
+  return {subject,  groups_[subject.group].cases, job_.timing,
+          context_, subject.processes.size() - 1, discounts_waiting_};
 }
 
 void Interleaving::start(ComparedSubject& subject) {
   Group& group = groups_[subject.group];
-  const Timed timed = job_.timing.timed;
   subject.start(random_() % most_padding);
   group.cases.feed(subject, 0);
-  const auto run = [&](std::string_view phase, const BlockRequest& request) {
-    Nanoseconds first{};
-    subject.target->run(request, [&](const Block& block) {
-      if (block.instance == 0) first = Nanoseconds(block.samples[0].total_ns);
-      context_.samples({subject.entry.subject.label, sets_, group.cases.at(0).name, phase, block.instance},
-                       block.samples);
-    });
-    return first;
-  };
-  const Nanoseconds first_run = run("first", {.timed = timed});
+  ProcessFacts& facts = subject.processes.emplace_back();
+  subject.target->run({.timed = job_.timing.timed}, [&](const Block& block) {
+    if (block.instance == 0) facts.first_run_ms = to_ms(Nanoseconds(block.samples[0].total_ns));
+    turn_taker(subject).pass_on(group.cases.name(0), "first", block, block.samples);
+  });
   // Later cases' resizes are no part of loading.
-  subject.processes.push_back(
-      {.status = subject.resolved->read_status(*subject.target), .first_run_ms = to_ms(first_run)});
+  facts.status = subject.resolved->read_status(*subject.target);
   // The first set gives the memory figure, which a copy of the outputs would raise.
-  if (sets_ != 0 && !subject.outputs.of_first_case.empty()) recheck_outputs(subject, group.criteria);
-  const auto& count = job_.timing.warmup;
-  const bool is_warm = !count && subject.entry.generation && first_run > long_request;
-  if (count != 0U && !is_warm) {
-    run("warmup", count ? BlockRequest{.min_runs = *count, .timed = timed}
-                        : BlockRequest{.min_runs = 2, .min_time = 10ms, .max_time = 100ms, .timed = timed});
+  if (subject.processes.size() > 1 && !subject.outputs.of_first_case.empty()) recheck_outputs(subject, group.criteria);
+}
+
+void Interleaving::warm_up(ComparedSubject& subject) {
+  const auto run = [&](BlockRequest request) {
+    request.timed = job_.timing.timed;
+    subject.target->run(request, [&](const Block& block) {
+      turn_taker(subject).pass_on(groups_[subject.group].cases.name(0), "warmup", block, block.samples);
+    });
+  };
+  if (const auto& count = job_.timing.warmup) {
+    if (*count != 0) run({.min_runs = *count});
+    return;
   }
-  if (const std::uint64_t more = count ? 0 : runs_to_skip(subject.plan, sets_); more != 0)
-    run("warmup", {.min_runs = more, .timed = timed});
+  if (!subject.entry.generation || subject.processes.back().first_run_ms <= to_ms(long_request))
+    run({.min_runs = 2, .min_time = 10ms, .max_time = 100ms});
+  // A lookout shows the longer periods.
+  const std::uint64_t more = runs_to_skip(subject.plan, sets_, times_rare_runs_ ? 2 * usual_set_time : 0ns);
+  if (more != 0) run({.min_runs = more});
 }
 
 std::size_t Interleaving::run_rounds(std::uint64_t turn_limit, bool is_repeat) {
@@ -185,8 +197,8 @@ std::size_t Interleaving::run_rounds(std::uint64_t turn_limit, bool is_repeat) {
       const std::size_t first = round * length.value_or(1);
       if (first >= draws[each->group].size()) continue;
       const auto rest = std::span(draws[each->group]).subspan(first);
-      const TurnTaker taker{*each, groups_[each->group].cases, job_.timing, context_, sets_, discounts_waiting_};
       each->attempt([&] {
+        const TurnTaker taker = turn_taker(*each);
         if (length) return taker.take_sequence(rest.first(std::min(*length, rest.size())));
         taker.take_turn(rest[0], std::min(each->plan.timed_runs, turn_limit), longer_lead);
       });
@@ -201,12 +213,12 @@ bool Interleaving::is_set_full(Nanoseconds spent, std::size_t rounds) const {
   if (spent >= time_cap_ / planned_sets) return true;
   if (std::ranges::any_of(awaiting_budgets_, [&](const ComparedSubject* each) { return lacks_budget_runs(*each); }))
     return false;
-  // The planned sets together are to reach the runs or the time that a verdict waits for.
-  const int done = std::min(static_cast<int>(sets_) + 1, planned_sets);
+  if (!times_rare_runs_) return rounds >= quick_rounds;
+  // Each of the planned sets has its share of the runs or the time that a verdict waits for.
   const bool has_runs = std::ranges::all_of(subjects_, [&](const ComparedSubject& each) {
-    return !each.is_alive() || each.timed_runs * planned_sets >= telling_runs * done;
+    return !each.is_alive() || (each.timed_runs - each.earlier_runs) * planned_sets >= telling_runs;
   });
-  return rounds >= usual_rounds && (has_runs || measured_ + spent >= telling_time() * done / planned_sets);
+  return rounds >= usual_rounds && (has_runs || spent >= telling_time() / planned_sets);
 }
 
 bool Interleaving::lacks_budget_runs(const ComparedSubject& subject) const {
@@ -223,41 +235,42 @@ bool Interleaving::has_open_budget(const ComparedSubject& subject) const {
   return !budgets_.is_settled(subject.evidence(), &baseline);
 }
 
-void Interleaving::end_set() {
-  for (ComparedSubject* subject : turn_order_) {
-    ComparedSubject& each = *subject;
-    each.attempt([&] {
-      // A GPU may be throttled or shared in any set.
-      if (sets_ == 0 || each.entry.subject.device != "cpu") each.resolved->read_status(*each.target);
-      if (sets_ == 0) {
-        const std::uint64_t peak_of_all_cases = each.entry.memory.peak_bytes;
-        each.entry.memory = each.target->memory();
-        each.entry.memory.peak_bytes = std::max(each.entry.memory.peak_bytes, peak_of_all_cases);
-        // A model may go wrong only once it has run many times.
-        if (Group& group = groups_[each.group]; !each.outputs.of_first_case.empty() && !group.cases.is_stream()) {
-          group.cases.run_once(each, 0, job_.timing.timed);
-          recheck_outputs(each, group.criteria);
-        }
-      }
-      each.processes.back().unload_ms = to_ms(each.target->unload());
-      each.target.reset();
-      each.latency.end_process();
-      each.phases.end_process();
-      each.set_run_ns.push_back(weighted_mean(each.turns));
-      if (each.is_baseline) return;
-      const ComparedSubject& baseline = groups_[each.group].baseline();
-      each.against_baseline.add_set(each.turns, baseline.turns);
-      for (std::size_t phase = 0; each.entry.generation && phase < each.phase_turns.size(); ++phase)
-        each.phases_against_baseline.at(phase).add_set(each.phase_turns.at(phase), baseline.phase_turns.at(phase));
-    });
+void Interleaving::count_set() {
+  for (ComparedSubject* each : turn_order_) {
+    if (each->is_alive()) each->count_set(groups_[each->group].baseline());
   }
   for (ComparedSubject* each : turn_order_) {
     each->turns.clear();
     each->phase_turns = {};
   }
+  ++sets_;
+}
+
+void Interleaving::end_set() {
+  for (ComparedSubject* subject : turn_order_) {
+    ComparedSubject& each = *subject;
+    const bool is_first = each.processes.size() == 1;
+    each.attempt([&] {
+      // A GPU may be throttled or shared in any set.
+      if (is_first || each.entry.subject.device != "cpu") each.resolved->read_status(*each.target);
+      if (is_first) {
+        const std::uint64_t peak_of_all_cases = each.entry.memory.peak_bytes;
+        each.entry.memory = each.target->memory();
+        each.entry.memory.peak_bytes = std::max(each.entry.memory.peak_bytes, peak_of_all_cases);
+      }
+      // A model may go wrong only once it has run many times.
+      Group& group = groups_[each.group];
+      if ((is_first || each.lookout) && !each.outputs.of_first_case.empty() && !group.cases.is_stream()) {
+        group.cases.run_once(each, 0, job_.timing.timed);
+        recheck_outputs(each, group.criteria);
+      }
+      each.processes.back().unload_ms = to_ms(each.target->unload());
+      each.target.reset();
+    });
+  }
   for (const Group& group : groups_) judge_agreement(group.subjects, group.criteria);
   // The first look shows a budget that is far off, which then costs no more time.
-  if (!is_planned_look(++sets_)) return;
+  if (job_.budgets.empty() || !is_planned_look(sets_)) return;
   awaiting_budgets_ = turn_order_;
   std::erase_if(awaiting_budgets_, [&](const ComparedSubject* each) { return !has_open_budget(*each); });
 }
@@ -267,33 +280,90 @@ Nanoseconds Interleaving::set_time() const {
     return job_.timing.time ? time_cap_ / static_cast<int>(*processes) : usual_set_time;
   }
   const Nanoseconds usual = std::min(usual_set_time, time_cap_ / 5);
-  return sets_ < short_sets ? usual : std::max(usual, (time_cap_ - measured_) / static_cast<int>(most_sets - sets_));
+  return sets_ < (times_rare_runs_ ? short_sets : 2 * short_sets)
+             ? usual
+             : std::max(usual, (time_cap_ - measured_) / static_cast<int>(most_sets - sets_));
 }
 
 Nanoseconds Interleaving::telling_time() const { return std::min(time_cap_, usual_comparison_time) / 2; }
 
-bool Interleaving::is_decided(const Group& group, const ComparedSubject& subject) const {
+// Long sets make the looks overlap less, and budgets have shared their risk among fewer.
+bool Interleaving::is_look() const { return times_rare_runs_ ? is_planned_look(sets_) : is_comparison_look(sets_); }
+
+bool Interleaving::needs_no_times(const ComparedSubject& subject) const {
+  const Group& group = groups_[subject.group];
   if (subject.is_baseline || !subject.is_alive() || !group.baseline().is_alive()) return true;
   if (job_.gate && subject.entry.agreement.gate == Gate::fail) return true;
-  const double margin = job_.margin;
   const auto interval = group.interval(subject, confidence_);
-  if (interval && interval->low > far_slower + margin && (job_.gate || !subject.entry.generation)) return true;
-  const bool has_runs = std::min(subject.timed_runs, group.baseline().timed_runs) >= telling_runs;
-  if (!has_runs && measured_ < telling_time()) return false;
+  return interval && interval->low > far_slower + job_.margin && (job_.gate || !subject.entry.generation);
+}
+
+bool Interleaving::has_verdict(const ComparedSubject& subject) const {
+  const Group& group = groups_[subject.group];
+  const double margin = job_.margin;
   if (job_.gate) return group.gate_on_speed(subject, confidence_, margin) != Gate::undecided;
-  return speed_verdict(interval, margin) != Speed::inconclusive &&
+  return speed_verdict(group.interval(subject, confidence_), margin) != Speed::inconclusive &&
          std::ranges::count(group.phase_ratios(subject, confidence_, margin), Speed::inconclusive,
                             &PhaseRatio::speed) == 0;
 }
 
+GroupSubjects Interleaving::sides_in_doubt(ComparedSubject& subject) const {
+  ComparedSubject& baseline = groups_[subject.group].baseline();
+  const Speed speed = speed_verdict(groups_[subject.group].interval(subject, confidence_), job_.margin);
+  if (speed == Speed::slower) return {&baseline};
+  // Slow runs of the baseline's cannot close the gate, so it does not wait for those of a slow model.
+  const bool is_slow = runs_to_wait_for(baseline.plan.run_time, telling_time()) < telling_runs;
+  if (speed != Speed::equivalent || (job_.gate && is_slow)) return {&subject};
+  return {&subject, &baseline};
+}
+
+void Interleaving::look_out_for_slow_runs() {
+  GroupSubjects sides;
+  for (ComparedSubject* each : turn_order_) {
+    if (needs_no_times(*each)) continue;
+    if (!has_verdict(*each)) return;
+    std::ranges::copy(sides_in_doubt(*each), std::back_inserter(sides));
+  }
+  const auto start = context_.testbed.now();
+  for (ComparedSubject* each : sides) {
+    if (each->lookout) continue;
+    context_.progress("looking for rare slow runs of " + each->entry.subject.label);
+    each->attempt([&] { each->lookout = look_out(turn_taker(*each), telling_time()); });
+    times_rare_runs_ = each->lookout && each->lookout->found_slow_runs();
+    if (times_rare_runs_) break;
+  }
+  unpaired_ += (context_.testbed.now() - start) / std::ssize(subjects_);
+  if (!times_rare_runs_) return;
+  // The sets so far may all have ended before the first slow run, and would water its cost down.
+  for (ComparedSubject& each : subjects_) each.forget_pairs();
+  unpaired_ += std::exchange(measured_, {});
+  sets_ = 0;
+}
+
+bool Interleaving::is_decided(const ComparedSubject& subject) const {
+  if (needs_no_times(subject)) return true;
+  if (!has_verdict(subject)) return false;
+  const Group& group = groups_[subject.group];
+  const ComparedSubject& baseline = group.baseline();
+  if (std::min(subject.timed_runs, baseline.timed_runs) >= telling_runs || measured_ >= telling_time()) return true;
+  if (times_rare_runs_) return false;
+  // The verdict must stand with what the lookouts saw added to either side.
+  const Interval interval = *group.interval(subject, confidence_);
+  const Interval wider{interval.low / (1 + baseline.lookout.value_or(Lookout{}).allowance),
+                       interval.high * (1 + subject.lookout.value_or(Lookout{}).allowance)};
+  return job_.gate ? speed_gate(wider, job_.margin) == speed_gate(interval, job_.margin)
+                   : speed_verdict(wider, job_.margin) == speed_verdict(interval, job_.margin);
+}
+
 bool Interleaving::wants_set(Nanoseconds elapsed) const {
   const TimingSettings& timing = job_.timing;
+  if (sets_ == 0) return true;
   if (timing.is_exact()) return sets_ < timing.processes.value_or(1);
   std::size_t step = 1;
-  bool decided = is_planned_look(sets_) && awaiting_budgets_.empty();
+  bool decided = is_look() && awaiting_budgets_.empty();
   for (const Group& group : groups_) {
     step = std::lcm(step, group.schedule->sets_per_pass());
-    for (const ComparedSubject* subject : group.subjects) decided = decided && is_decided(group, *subject);
+    for (const ComparedSubject* subject : group.subjects) decided = decided && is_decided(*subject);
   }
   if (sets_ % step != 0) return true;
   if (sets_ == most_sets || decided) return false;

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "study/compare/group.hpp"
+#include "study/compare/turn_taker.hpp"
 
 namespace inferometer {
 
@@ -17,25 +18,36 @@ class Interleaving {
   void measure();
 
   double confidence() const { return confidence_; }
+  std::size_t sets() const { return sets_; }
   /// Whether time spent waiting for a CPU is left out of the paired times.
   bool discounts_waiting() const { return discounts_waiting_; }
-  /// The time that each subject has spent on turns, on average.
-  Nanoseconds measured() const { return measured_; }
+  /// The time that each subject has spent on turns and lookouts, on average.
+  Nanoseconds measured() const { return measured_ + unpaired_; }
 
  private:
   void run_set();
   void start(ComparedSubject& subject);
+  void warm_up(ComparedSubject& subject);
+  TurnTaker turn_taker(ComparedSubject& subject) const;
   /// Gives each subject a turn on each of its group's next cases. Returns the most cases that a group had.
   std::size_t run_rounds(std::uint64_t turn_limit, bool is_repeat);
   bool is_set_full(Nanoseconds spent, std::size_t rounds) const;
   /// Whether the subject is behind with the runs that its budgets need by the second look.
   bool lacks_budget_runs(const ComparedSubject& subject) const;
   bool has_open_budget(const ComparedSubject& subject) const;
+  void count_set();
   void end_set();
   Nanoseconds set_time() const;
   /// After this, a verdict no longer waits for more runs of a slow model.
   Nanoseconds telling_time() const;
-  bool is_decided(const Group& group, const ComparedSubject& subject) const;
+  bool is_look() const;
+  /// Whether more runs of it, rare slow ones included, could change nothing that matters.
+  bool needs_no_times(const ComparedSubject& subject) const;
+  bool has_verdict(const ComparedSubject& subject) const;
+  /// Those of a subject and its baseline whose rare slow runs, if they have not been seen, could overturn its verdict.
+  GroupSubjects sides_in_doubt(ComparedSubject& subject) const;
+  void look_out_for_slow_runs();
+  bool is_decided(const ComparedSubject& subject) const;
   bool wants_set(Nanoseconds elapsed) const;
 
   std::vector<ComparedSubject>& subjects_;
@@ -48,9 +60,13 @@ class Interleaving {
   Nanoseconds time_cap_;
   double confidence_;
   bool discounts_waiting_;
-  std::size_t sets_ = 0;
+  /// Whether rare slow runs must show among the timed ones, which takes longer sets. Otherwise a lookout will do.
+  bool times_rare_runs_;
+  std::size_t started_sets_ = 0;
+  std::size_t sets_ = 0;            ///< Those in the ratios.
   GroupSubjects awaiting_budgets_;  ///< As of the last look.
   Nanoseconds measured_{};
+  Nanoseconds unpaired_{};  ///< The time that is in no ratio, which `time_cap_` does not limit.
 };
 
 }  // namespace inferometer

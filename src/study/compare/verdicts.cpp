@@ -96,7 +96,7 @@ void give_verdicts(ComparedSubject& subject, const Group& group, const Interleav
   if (entry.generation) subject.phases.summarise(*entry.generation, job.timing.timed);
   entry.load = summarise_load(subject.processes);
   note_throughput(subject, group);
-  entry.could_miss_one_in = rarest_seen(subject.timed_runs);
+  entry.could_miss_one_in = rarest_seen(subject.runs_seen());
   if (subject.is_baseline) {
     entry.speed = Speed::baseline;
     entry.ratio = 1;

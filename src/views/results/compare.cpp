@@ -191,15 +191,19 @@ void add_coverage(View& view, std::span<const CompareEntry> entries) {
       cases < 2        ? ""
       : timed == cases ? format("All {} cases were timed. ", timed)
                        : format("{} of {} cases were timed; the intervals cover that sampling. ", timed, cases);
-  view.remark(sample + (*least->could_miss_one_in < 2 ? "There were too few runs to show slow ones."
-                                                      : format("A slow run rarer than 1 in {} could have been missed.",
-                                                               *least->could_miss_one_in)));
+  const std::uint64_t own = *least->could_miss_one_in;
+  const std::uint64_t baselines = entries[least->baseline].could_miss_one_in.value_or(own);
+  const bool differ = std::max(own, baselines) > 2 * std::min(own, baselines);
+  view.remark(sample + (own < 2 ? "There were too few runs to show slow ones."
+                                : format("A slow run rarer than 1 in {}{} could have been missed.",
+                                         differ ? own : std::min(own, baselines),
+                                         differ ? format(", or 1 in {} of the baseline's,", baselines) : "")));
 }
 
 void add_method(View& view, const CompareResult& result) {
   const auto measured = std::ranges::find_if(result.entries, [](const CompareEntry& entry) { return !entry.error; });
   if (measured == result.entries.end()) return;
-  const std::string sets = count_of(measured->latency.processes, "set");
+  const std::string sets = count_of(result.sets.value_or(measured->latency.processes), "set");
   const std::string_view timed = describe_timed(measured->latency.timed);
   view.remark(is_sweep(result.entries)
                   ? format("Medians are from {} of processes, {}.", sets, timed)

@@ -12,6 +12,11 @@
 namespace inferometer {
 namespace {
 
+std::string describe_waiting(const Latency& latency, double waiting_ms) {
+  return format("{:.0f}% of the time went to waiting for a CPU; the work itself takes about {} a run",
+                waiting_ms / latency.mean_ms * 100, format_ms(std::max(latency.mean_ms - waiting_ms, latency.min_ms)));
+}
+
 void conclude_run(View& view, const RunResult& result) {
   const std::string subject = name_subject(result.subject);
   const std::string median = format_ms(result.latency.median_ms);
@@ -29,6 +34,9 @@ void conclude_run(View& view, const RunResult& result) {
               format("{} does not keep up with {} requests a second, so its latency grows with the queue.", subject,
                      offered));
   }
+  if (const auto& ms = result.latency.mean_waiting_ms)
+    view.conclusion = format("The machine was busy: {}. With that waiting, {}", describe_waiting(result.latency, *ms),
+                             view.conclusion);
   if (!result.steering.empty()) view.conclusion += format(" That is for these values only: {}.", result.steering);
   view.conclusion += conclude_budgets(result.budgets, "It");
   if (!result.passed())
@@ -194,6 +202,8 @@ void describe(View& view, const RunResult& result) {
   if (result.generation) add_generated_text(view, *result.generation, everywhere);
   if (result.check) add_check_outcome(view, *result.check);
   view.gap();
+  if (const auto& ms = result.latency.mean_waiting_ms)
+    view.fact("BUSY", describe_waiting(result.latency, *ms) + ". The times below include that waiting", true);
   if (result.cases.size() > 1) view.table(cases_table(result.cases));
   view.table(instances_table(result.instances));
   if (result.load.cold) add_cold_start(view, result.load, result.memory);
@@ -215,6 +225,8 @@ std::string finding(const RunResult& result) {
   std::vector<std::string> parts;
   if (!result.passed()) parts.push_back(finding(*result.check));
   if (const auto verdict = verdict_of(result.budgets)) parts.push_back(format("budget {}", to_string(*verdict)));
+  if (const auto& ms = result.latency.mean_waiting_ms)
+    parts.push_back(format("on a busy machine, {:.0f}% waiting", *ms / result.latency.mean_ms * 100));
   if (!result.steering.empty()) parts.emplace_back("for generated values that decide the work");
   if (const auto& traffic = result.traffic) {
     parts.push_back(format("{} {}, waiting included", traffic->held ? "at" : "overloaded at",
