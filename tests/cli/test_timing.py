@@ -57,7 +57,9 @@ def test_the_figures_are_numpys_on_the_samples(script, tmp_path):
     medians = [np.median(timed_ms(rows, process=str(process))) for process in range(4)]
     assert latency["process_medians_ms"] == pytest.approx(medians)
     logs = np.log(medians)
-    ends = [*np.exp(logs.mean() + np.array([-1, 1]) * T_95_OF_FOUR * logs.std(ddof=1) / 2), np.median(times)]
+    drift = min(0.4 * np.log(np.percentile(times, 90) / np.percentile(times, 10)), 0.05)
+    reach = np.hypot(T_95_OF_FOUR * logs.std(ddof=1) / 2, drift)
+    ends = [*np.exp(logs.mean() + np.array([-reach, reach])), np.median(times)]
     assert latency["median_interval_ms"] == pytest.approx([min(ends), max(ends)])
     firsts = timed_ms(rows, phase="first")
     assert record["load"]["first_run_ms"] == pytest.approx(np.median(firsts))

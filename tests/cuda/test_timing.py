@@ -90,7 +90,7 @@ def test_f32_is_not_rounded_to_tf32(machine, tmp_path):
 
 def test_a_profile_has_the_kernels_times_and_not_their_launches(machine, tmp_path):
     profile = machine.result("profile", onnx_chain(tmp_path / "chain.onnx"), *CUDA, "--runs", 2, STAND_IN_KERNEL_MS=20)
-    assert [each["ms"] >= 20 for each in profile["operators"]] == [True] * KERNELS
+    assert [each["mean_ms"] >= 20 for each in profile["operators"]] == [True] * KERNELS
 
 
 def test_the_text_gives_the_devices_own_time(machine, model):

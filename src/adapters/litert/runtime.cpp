@@ -31,7 +31,7 @@ class LiteRt final : public Runtime {
   RuntimeSpec spec_{
       .name = "litert",
       .formats = {"tflite", "task"},
-      .devices = {{"cpu", true}, {"gpu", false}},
+      .devices = {{"cpu", true}, {"gpu", true}},
       .precisions = {Precision::f32, Precision::f16},
       .options = {{"xnnpack", {"on", "off"}, "Run the operators that XNNPACK supports with it", true},
                   {"flush_denormals", {"auto", "on"}, "Take denormal numbers for zero in every kernel"},

@@ -31,7 +31,7 @@ class OnnxRuntime final : public Runtime {
     static const RuntimeSpec spec{
         .name = "onnxruntime",
         .formats = {"onnx", "ort"},
-        .devices = {{"cpu", true}, {"cuda", false}},
+        .devices = {{"cpu", true}, {"cuda", true}},
         .precisions = {Precision::f32},
         .options = {{"optimization", {"all", "extended", "basic", "off"}, "The level of graph optimisation", true},
                     {"spinning",

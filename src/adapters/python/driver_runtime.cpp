@@ -60,7 +60,7 @@ const Runtime& user_driver(const std::string& reference) {
 const Runtime& python_runtime() {
   static const DriverRuntime runtime({.name = "python",
                                       .formats = {"python"},
-                                      .devices = {{"cpu", true}, {"cuda", false}},
+                                      .devices = {{"cpu", true}, {"cuda", true}},
                                       .precisions = {Precision::f32},
                                       .pools_threads = true,
                                       .takes_any_part = true},

@@ -30,7 +30,7 @@ class PyTorch final : public DriverRuntime {
 const Runtime& pytorch_runtime() {
   static const pytorch::PyTorch runtime({.name = "pytorch",
                                          .formats = {"pt2", "torchscript"},
-                                         .devices = {{"cpu", true}, {"cuda", false}},
+                                         .devices = {{"cpu", true}, {"cuda", true}},
                                          .precisions = {Precision::f32},
                                          .library = "torch/__init__.py",
                                          .pools_threads = true});

@@ -27,7 +27,7 @@ class RelaxRuntime : public Runtime {
   RuntimeSpec spec_{
       .name = "tvm-relax",
       .formats = {"tvm-relax"},
-      .devices = {{"cpu", true}, {"cuda"}},
+      .devices = {{"cpu", true}, {"cuda", true}},
       .precisions = {Precision::f32},
       .library = "tvm/lib/libtvm_runtime.so",
   };
