@@ -314,9 +314,8 @@ class Timing {
     for (const Notice& notice : cases_.notices()) add_notice(result_.notices, notice);
     result_.notices.insert(result_.notices.end(), findings_.begin(), findings_.end());
     watch_.add_notices(result_.notices, result_.subject);
-    // The wait after a rest, or while a case is put in place, is in no run's time.
-    if (!rests() && overall_.set_up() < overall_.wall() * busy_share)
-      result_.latency.mean_waiting_ms = watch_.mean_waiting_ms(result_.notices, result_.subject);
+    // With rests, the time that passed says nothing of the work.
+    if (!rests()) result_.latency.mean_waiting_ms = watch_.mean_waiting_ms(result_.notices, result_.subject);
     add_cold_notice(result_.notices, processes_.back().status.still_cached);
     if (result_.cases.size() < by_case_.size()) {
       result_.notices.push_back(sampling_notice(result_.cases.size(), cases_.size(), subject_.streams()));

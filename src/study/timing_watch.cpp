@@ -59,6 +59,7 @@ void TimingWatch::add(const Block& block) {
   runs_ += block.samples.size();
   span_ += block.span;
   wall_ += block.wall;
+  set_up_ += block.set_up;
   cpu_ += block.cpu;
   queued_ += block.queued;
   for (const Sample& sample : block.samples) {
@@ -138,7 +139,9 @@ std::optional<double> TimingWatch::mean_waiting_ms(std::span<const Notice> notic
   const bool is_alone =
       subject.is_one_cpu_thread() && std::ranges::count(notices, "too_many_threads", &Notice::code) == 0;
   if (!is_alone || queued_ <= wall_ * busy_share) return std::nullopt;
-  return to_ms(queued_) / static_cast<double>(runs_);
+  // Some of the waiting falls between the runs, so what counts is how far the runs exceed their work.
+  const double work_ms = to_ms(wall_ - set_up_) * (1 - to_ms(queued_) / to_ms(wall_));
+  return std::max(to_ms(busy_) - work_ms, 0.0) / static_cast<double>(runs_);
 }
 
 std::optional<double> TimingWatch::joules_per_run() const {

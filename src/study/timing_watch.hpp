@@ -38,6 +38,7 @@ class TimingWatch {
   Nanoseconds span_{};
   Nanoseconds wall_{};  ///< Summed over the instances, like the next three.
   Nanoseconds busy_{};
+  Nanoseconds set_up_{};
   Nanoseconds cpu_{};
   Nanoseconds queued_{};
 

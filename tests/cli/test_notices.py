@@ -13,7 +13,7 @@ import onnxruntime
 
 from models import onnx_models
 from models.onnx_models import node, tensor
-from support import notice_codes, result
+from support import cli, notice_codes, result
 
 CPUS = sorted(os.sched_getaffinity(0))
 
@@ -34,6 +34,8 @@ def test_a_busy_machine(model):
         try:
             os.sched_setaffinity(hog.pid, CPUS[:1])
             assert "busy_machine" in codes(model, "--cpus", CPUS[0], "--processes", 1)
+            text = cli("run", model, "--cpus", CPUS[0], "--processes", 1).stdout
+            assert text.index("waiting for a CPU adds") < text.index("median")
         finally:
             hog.kill()
 

@@ -94,3 +94,11 @@ TEST_CASE_FIXTURE(KernelFiles, "energy is of the packages during the timed runs,
   watch.add(block);
   CHECK(watch.joules_per_run().value_or(0) == doctest::Approx((20.0 + 10.0) / 100));
 }
+
+TEST_CASE_FIXTURE(KernelFiles, "waiting that falls between the runs is not counted as a part of them") {
+  // Of the second, the work took 667 ms, and 133 ms of the waiting fell into the runs.
+  block.samples.assign(100, {8'000'000, 8'000'000});
+  TimingWatch watch(false, root);
+  watch.add(block);
+  CHECK(watch.mean_waiting_ms({}, {.device = "cpu", .settings = {.threads = {1}}}).value() == doctest::Approx(1.33));
+}

@@ -13,8 +13,8 @@ namespace inferometer {
 namespace {
 
 std::string describe_waiting(const Latency& latency, double waiting_ms) {
-  return format("{:.0f}% of the time went to waiting for a CPU; the work itself takes about {} a run",
-                waiting_ms / latency.mean_ms * 100, format_ms(std::max(latency.mean_ms - waiting_ms, latency.min_ms)));
+  return format("the work takes about {} a run, and waiting for a CPU adds {} to the mean",
+                format_ms(latency.mean_ms - waiting_ms), format_ms(waiting_ms));
 }
 
 void conclude_run(View& view, const RunResult& result) {
@@ -202,8 +202,7 @@ void describe(View& view, const RunResult& result) {
   if (result.generation) add_generated_text(view, *result.generation, everywhere);
   if (result.check) add_check_outcome(view, *result.check);
   view.gap();
-  if (const auto& ms = result.latency.mean_waiting_ms)
-    view.fact("BUSY", describe_waiting(result.latency, *ms) + ". The times below include that waiting", true);
+  if (const auto& ms = result.latency.mean_waiting_ms) view.fact("BUSY", describe_waiting(result.latency, *ms), true);
   if (result.cases.size() > 1) view.table(cases_table(result.cases));
   view.table(instances_table(result.instances));
   if (result.load.cold) add_cold_start(view, result.load, result.memory);
@@ -226,7 +225,7 @@ std::string finding(const RunResult& result) {
   if (!result.passed()) parts.push_back(finding(*result.check));
   if (const auto verdict = verdict_of(result.budgets)) parts.push_back(format("budget {}", to_string(*verdict)));
   if (const auto& ms = result.latency.mean_waiting_ms)
-    parts.push_back(format("on a busy machine, {:.0f}% waiting", *ms / result.latency.mean_ms * 100));
+    parts.push_back(format("on a busy machine, with {} of waiting", format_ms(*ms)));
   if (!result.steering.empty()) parts.emplace_back("for generated values that decide the work");
   if (const auto& traffic = result.traffic) {
     parts.push_back(format("{} {}, waiting included", traffic->held ? "at" : "overloaded at",
