@@ -9,6 +9,7 @@ of 419 MB are generated. All parts take about a quarter of an hour.
 import argparse
 import functools
 import os
+import random
 import statistics
 import sys
 import tempfile
@@ -38,7 +39,7 @@ from peers_tools import (
 from turns import (
     Command,
     Pairs,
-    QuietPairs,
+    interleave,
     megabytes_of,
     print_count,
     print_pairs,
@@ -48,6 +49,8 @@ from turns import (
 )
 
 TIMED_MS = 100  # in each process of the latency part
+RUNS_IN_A_TURN = 6
+FEWEST_PAIRS = 9
 OURS = Ours()
 
 
@@ -84,6 +87,22 @@ def loop(_: Bench) -> None:
     print_count("system calls in a block, beyond those of one run", int(calls))
 
 
+def _interleaved(subject: Subject, peer: Tool, end: float) -> Pairs:
+    """Medians of pairs of processes that take turns. The one that is slower to start begins earlier."""
+    run_ms = OURS.measure(subject, max(5, min(20_000, round(TIMED_MS / subject.median_ms))), 2).ms
+    runs = max(RUNS_IN_A_TURN * 5, min(500_000, round(4 * TIMED_MS / run_ms)))
+    commands = {tool: tool.command(subject, runs, 2) for tool in (OURS, peer)}
+    starts = {tool: min(seconds_of(tool.command(subject, 1, 1)) for _ in range(2)) for tool in commands}
+    pairs = Pairs([], [])
+    while len(pairs.ours) < FEWEST_PAIRS or time.monotonic() < end:
+        order = random.sample(list(commands), 2)
+        head_starts = [starts[tool] - min(starts.values()) for tool in order]
+        printed = interleave([commands[tool] for tool in order], head_starts, max(10, RUNS_IN_A_TURN * run_ms) / 1000)
+        for tool, text in zip(order, printed, strict=True):
+            (pairs.ours if tool is OURS else pairs.theirs).append(tool.read(subject, text).ms)
+    return pairs
+
+
 def _against_best_peer(subject: Subject, peers: list[Tool], end: float) -> None:
     """The best peer is chosen first and then measured afresh, so that its luck does not count."""
     runs = max(5, min(20_000, round(TIMED_MS / subject.median_ms)))
@@ -101,12 +120,7 @@ def _against_best_peer(subject: Subject, peers: list[Tool], end: float) -> None:
     if alike:
         best = min(alike, key=lambda peer: readings[peer].ms)
         del readings[best]
-        pairs = take_turns(
-            lambda: OURS.measure(subject, runs, warmup).ms,
-            lambda: best.measure(subject, runs, warmup).ms,
-            end - time.monotonic(),
-        )
-        print_pairs(str(subject), QuietPairs(pairs.ours, pairs.theirs), "ms", 1.01, f"with {best.name}")
+        print_pairs(str(subject), _interleaved(subject, best, end), "ms", 1.01, f"with {best.name}")
     else:
         print(f"  {subject}: {subject.median_ms:.4g} ms; no peer has a figure for the same version and settings")
     notes += [f"{peer.name} {each.ms:.4g} ms{each.unlike and f' ({each.unlike})'}" for peer, each in readings.items()]

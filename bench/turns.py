@@ -2,12 +2,16 @@
 
 import math
 import operator
+import os
 import random
+import signal
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 from harness import time_and_peak
@@ -80,6 +84,40 @@ def take_turns(ours: Measure, theirs: Measure, seconds: float = 0, rounds: int =
         for measure, figures in random.sample([(ours, pairs.ours), (theirs, pairs.theirs)], 2):
             figures.append(measure())
     return pairs
+
+
+def interleave(commands: Sequence[Command], head_starts: Sequence[float], turn: float) -> list[str]:
+    """What the commands print, if each is stopped while another has its turn of so many seconds.
+
+    They then meet the same host, as the subjects of `compare` do. A median ignores the runs that a stop falls into.
+    """
+    with ExitStack() as stack:
+        files = [stack.enter_context(tempfile.TemporaryFile("w+")) for _ in commands]
+        processes: list[subprocess.Popen[bytes]] = []
+
+        def give(process: subprocess.Popen[bytes], seconds: float) -> None:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGCONT)
+                time.sleep(seconds)
+                os.killpg(process.pid, signal.SIGSTOP)
+
+        try:
+            for command, file, seconds in zip(commands, files, head_starts, strict=True):
+                words = [str(word) for word in command]
+                processes.append(
+                    subprocess.Popen(words, stdout=file, stderr=subprocess.DEVNULL, start_new_session=True)
+                )
+                give(processes[-1], seconds)
+            while any(process.poll() is None for process in processes):
+                for process in processes:
+                    give(process, turn)
+        finally:
+            for process in processes:
+                if process.poll() is None:
+                    os.killpg(process.pid, signal.SIGKILL)
+        for file in files:
+            file.seek(0)
+        return [file.read() for file in files]
 
 
 def _row(name: str, ratio: str, target: float | None, verdict: str, detail: str) -> None:

@@ -28,6 +28,7 @@ Result carry_out(const Job& job, Outputs& outputs) {
 
   Study study;
   if (job.command->name == "suite") study = suite::run_suite;
+  context.lists_libraries = study || outputs.has_views();
   if (job.command->name == "report")
     study = [&](const Job& report, const StudyContext& /*context*/) { return outputs.present_saved(report); };
   Result result;

@@ -145,7 +145,8 @@ Result perform_job(const Job& job, StudyContext context, const Study& study) {
   Result result = begin_result(std::string(job.command->name));
   std::vector<Notice> notices;
   context.worker.on_notice = [&](const Notice& notice) { add_notice(notices, notice); };
-  context.worker.on_libraries = [&](std::span<const std::string> paths) { add_libraries(result.host, paths); };
+  if (context.lists_libraries)
+    context.worker.on_libraries = [&](std::span<const std::string> paths) { add_libraries(result.host, paths); };
   const auto failure =
       failure_of([&] { result.body = study ? study(job, context) : perform_in_true_mode(job, context); });
   if (failure) result.body = ErrorResult{*failure, std::move(notices)};

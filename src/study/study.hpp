@@ -36,6 +36,8 @@ struct StudyContext {
   /// Gets every profiled run that counts, with its `time` filled in. The result keeps only means.
   std::function<void(std::size_t subject, const ProfiledRun&)> on_profiled_run;
   Testbed testbed;
+  /// Digesting the runtime's libraries is a fifth of a short command's work, and only a saved result holds them.
+  bool lists_libraries = true;
 
   void progress(const std::string& text) const {
     if (on_progress) on_progress(text);

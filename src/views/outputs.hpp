@@ -15,6 +15,7 @@ class Outputs {
   /// Refuses any overlap among the job's files and the views. Only stdout is then written to.
   void guard(const Arguments& arguments, const JobFiles& job);
   SamplesCsv* samples() { return samples_ ? &*samples_ : nullptr; }
+  bool has_views() const { return !views_.empty(); }
   /// Reads the results that `report` names. The views are then of them.
   ReportResult present_saved(const Job& report);
   /// Writes the files, and then the text and the notices.
