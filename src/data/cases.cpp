@@ -113,7 +113,7 @@ class Cases::State {
     if (!target_.open_sizes_are_one) guessed_sizes = generated_.guesses();
     fitter_.refuse_idle_settings();
     generated_.refuse_idle_settings(*first_inputs_);
-    has_variants = !is_collection() && generated_.can_vary(*first_inputs_);
+    variants = is_collection() ? 0 : generated_.count_variants(*first_inputs_);
   }
 
   Case load(std::size_t index, bool with_answers) {
@@ -135,7 +135,10 @@ class Cases::State {
   }
 
   Case load_variant(std::size_t index) {
-    return {.name = format("generated {}", index + 2), .inputs = load_inputs(0, index + 1)};
+    const bool is_batched = index + 1 == GeneratedInputs::batched_variant;
+    return {.name = format("generated {}{}", index + 2, is_batched ? ", a batch of 2" : ""),
+            .inputs = load_inputs(0, index + 1),
+            .is_batched = is_batched};
   }
 
   bool is_collection() const { return !varying_.empty(); }
@@ -179,7 +182,7 @@ class Cases::State {
     }
   }
 
-  bool has_variants = false;
+  std::size_t variants = 0;
   bool is_unasked = false;
   std::string guessed_sizes;
   std::size_t size = 1;
@@ -439,7 +442,7 @@ bool Cases::has_expected() const { return !state_->expected.empty(); }
 bool Cases::has_labels() const { return state_->labels.has_value(); }
 LabelAudit Cases::label_audit() const { return state_->labels ? state_->labels->audit() : LabelAudit(); }
 Case Cases::load(std::size_t index, bool with_answers) { return state_->load(index, with_answers); }
-std::size_t Cases::variant_count() const { return state_->has_variants ? GeneratedInputs::variants : 0; }
+std::size_t Cases::variant_count() const { return state_->variants; }
 Case Cases::load_variant(std::size_t index) { return state_->load_variant(index); }
 const std::vector<Notice>& Cases::notices() const { return state_->notices; }
 

@@ -44,6 +44,7 @@ struct Case {
   std::vector<NamedTensor> expected;  ///< As the files hold them; accuracy/ matches them to the outputs.
   std::optional<std::int64_t> label;
   std::optional<double> tolerance;  ///< See EmbeddedCase.
+  bool is_batched = false;          ///< It is the generated variant with a batch of two.
 };
 
 /// The inferences that the settings describe: at least one. Cases are read on demand, in any order.
@@ -75,7 +76,7 @@ class Cases {
   /// `with_answers` also reads the expected outputs and the label.
   Case load(std::size_t index, bool with_answers = true);
   /// Further inputs for a plain inference on generated values, to compare outputs on; there are none otherwise. They
-  /// have other values, and the last has a padded attention mask.
+  /// have other values. One has a padded attention mask, and one a batch of two if the batch is open.
   std::size_t variant_count() const;
   Case load_variant(std::size_t index);
   /// The sizes that are our own choice, as options would give them. Empty if there are none that could be otherwise.

@@ -22,6 +22,8 @@ std::vector<FedInput> GeneratedInputs::complete(std::vector<std::optional<FedInp
   std::vector<std::optional<Shape>> known(inputs_.size());
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     if (fed[i] || inputs_[i].rank_known) known[i] = fed[i] ? fed[i]->tensor.shape() : inputs_[i].shape;
+    if (variant != batched_variant) continue;
+    for (const std::size_t axis : open_batch_axes(i)) known[i].value()[axis] = 2;
   }
   SettledSizes settled = sizes_.settle(known, rung_);
   for (const auto& each : fed) {
@@ -44,7 +46,7 @@ FedInput GeneratedInputs::make(std::size_t position, const SettledSizes& settled
                                std::vector<Notice>& notices) const {
   Recipe recipe = recipe_for(position);
   recipe.seed += variant;
-  recipe.pads_masks = variant == variants;
+  recipe.pads_masks = variant == padded_variant;
   std::optional<FedInput> fed = recipe.range ? std::nullopt : derive_values(position, *target_, sizes_, settled);
   if (!fed) {
     TensorInfo input = inputs_[position];
@@ -84,11 +86,25 @@ Recipe GeneratedInputs::recipe_for(std::size_t position) const {
   return recipe;
 }
 
-bool GeneratedInputs::can_vary(const std::vector<FedInput>& fed) const {
+std::size_t GeneratedInputs::count_variants(const std::vector<FedInput>& fed) const {
+  bool can_vary = false;
+  bool has_open_batch = false;
   for (std::size_t i = 0; i < fed.size(); ++i) {
-    if (fed[i].random || (fed[i].generated && is_filled_as_mask(inputs_[i], recipe_for(i)))) return true;
+    can_vary |= fed[i].random || (fed[i].generated && is_filled_as_mask(inputs_[i], recipe_for(i)));
+    has_open_batch |= !open_batch_axes(i).empty();
   }
-  return false;
+  const bool can_batch = has_open_batch && target_->carried.empty() && std::ranges::all_of(fed, &FedInput::generated);
+  return !can_vary ? 0 : can_batch ? batched_variant : padded_variant;
+}
+
+std::vector<std::size_t> GeneratedInputs::open_batch_axes(std::size_t position) const {
+  const Shape& shape = inputs_[position].shape;
+  const TensorInfo& declared = sizes_.declared()[position];
+  std::vector<std::size_t> axes;
+  for (std::size_t axis = 0; inputs_[position].rank_known && axis < shape.size(); ++axis) {
+    if (shape[axis] == open_size && sizes_.roles().of(declared, axis) == SizeRole::batch) axes.push_back(axis);
+  }
+  return axes;
 }
 
 bool GeneratedInputs::takes_common_range(std::size_t position) const {

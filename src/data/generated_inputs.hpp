@@ -11,8 +11,10 @@ namespace inferometer {
 /// Fills the inputs that no file gives.
 class GeneratedInputs {
  public:
-  /// Beside variant 0, the usual one. Each has other values, and the last pads an attention mask.
-  static constexpr std::size_t variants = 3;
+  /// Variant 0 is the usual one, and each further one has other values. One pads an attention mask. The last, which is
+  /// only for a model whose batch is open, has a batch of two: an export may be right for its first row alone.
+  static constexpr std::size_t padded_variant = 3;
+  static constexpr std::size_t batched_variant = 4;
 
   /// `inputs` have the sizes that the settings give. The target must outlive this object.
   GeneratedInputs(const DataSettings& settings, std::vector<TensorInfo> inputs, const DataTarget& target);
@@ -27,12 +29,13 @@ class GeneratedInputs {
   /// Whether a carried input is a cache, which grows from run to run.
   bool carries_a_cache() const;
 
-  /// Whether the variants differ from these inputs.
-  bool can_vary(const std::vector<FedInput>& fed) const;
+  /// How many variants differ from these inputs.
+  std::size_t count_variants(const std::vector<FedInput>& fed) const;
   /// A usage error for a --range or --seed that has no bearing on these inputs.
   void refuse_idle_settings(const std::vector<FedInput>& fed) const;
 
  private:
+  std::vector<std::size_t> open_batch_axes(std::size_t position) const;
   bool takes_common_range(std::size_t position) const;
   Recipe recipe_for(std::size_t position) const;
   FedInput make(std::size_t position, const SettledSizes& settled, std::size_t variant,

@@ -47,6 +47,9 @@ struct ArrivalQueue {
   std::atomic<std::size_t> next = 0;
 };
 
+/// Where other threads help, the calling thread may be waiting for those, and that is the subject's own doing.
+inline bool works_alone(Nanoseconds cpu, Nanoseconds thread_cpu) { return cpu <= thread_cpu + thread_cpu / 50; }
+
 /// The runs of one instance.
 struct Block {
   std::vector<Sample> samples;

@@ -128,23 +128,6 @@ std::uint64_t rarest_seen(std::uint64_t runs) {
   return static_cast<std::uint64_t>(-1 / std::expm1(std::log(0.05) / static_cast<double>(runs)));
 }
 
-double allowance_for_spikes(std::span<const double> times) {
-  constexpr std::size_t neighbours = 4;
-  constexpr double spike = 1.5;
-  double usual_sum = 0;
-  double excess = 0;
-  double squares = 0;
-  for (std::size_t i = 0; i < times.size(); ++i) {
-    const auto around = times.first(std::min(i + neighbours + 1, times.size())).subspan(i - std::min(i, neighbours));
-    const double usual = median_of({around.begin(), around.end()});
-    usual_sum += usual;
-    if (times[i] <= spike * usual) continue;
-    excess += times[i] - usual;
-    squares += std::pow(times[i] - usual, 2);
-  }
-  return excess == 0 ? 0 : (excess + 3 * std::sqrt(squares)) / usual_sum;
-}
-
 bool is_comparison_look(std::size_t sets) { return std::ranges::binary_search(comparison_looks, sets); }
 
 // Each look shares most of its sets with the one before, so at 99% the six err together in at most 4.7% of comparisons.
@@ -169,10 +152,13 @@ Gate speed_gate(const std::optional<Interval>& ratio, double margin) {
   return ratio && ratio->low > 1 + margin ? Gate::fail : Gate::undecided;
 }
 
+double distance_to_margin(double ratio, double margin) {
+  return std::min(std::abs(std::log(ratio / (1 + margin))), std::abs(std::log(ratio / (1 - margin))));
+}
+
 std::optional<double> sets_needed_factor(double ratio, const Interval& interval, double margin) {
   const double half_width = std::log(interval.high / interval.low) / 2;
-  const double room = std::min(std::abs(std::log(ratio / (1 + margin))), std::abs(std::log(ratio / (1 - margin))));
-  const double factor = std::pow(half_width / room, 2);
+  const double factor = std::pow(half_width / distance_to_margin(ratio, margin), 2);
   return factor <= 400 ? std::optional(factor) : std::nullopt;
 }
 

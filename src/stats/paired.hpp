@@ -73,10 +73,6 @@ inline constexpr std::uint64_t telling_runs = 700;
 /// After so many runs, an event that comes once in this many, or more often, has been seen with a chance of 95%.
 std::uint64_t rarest_seen(std::uint64_t runs);
 
-/// The share of their sum that spikes may add to these consecutive times in the long run: what those among them cost,
-/// and three standard errors more. A spell of the machine's, which lasts for many of them, is no spike.
-double allowance_for_spikes(std::span<const double> times);
-
 /// Whether a comparison may end after this many sets: after 5, 7, 10, 14, 20 and 40.
 bool is_comparison_look(std::size_t sets);
 
@@ -90,6 +86,9 @@ Speed speed_verdict(const std::optional<Interval>& ratio, double margin);
 
 /// Passes if the interval ends at or below 1 + margin, and fails if it starts above.
 Gate speed_gate(const std::optional<Interval>& ratio, double margin);
+
+/// On a logarithmic scale, to the nearer of 1 + margin and 1 - margin.
+double distance_to_margin(double ratio, double margin);
 
 /// How many times the present number of sets would bring the interval clear of the margin, if the ratio stays where it
 /// is. Nothing if it is so near the margin that no reasonable number would.

@@ -179,6 +179,17 @@ void withdraw_partial(std::span<BudgetCheck> checks, std::span<const Budget> bud
   }
 }
 
+void withdraw_crowded(std::span<BudgetCheck> checks, std::span<const Budget> budgets, const Latency& latency) {
+  for (std::size_t i = 0; i < budgets.size(); ++i) {
+    if (!budgets[i].is_of_runs() || budgets[i].is_relative()) continue;
+    const bool is_of_phase =
+        budgets[i].figure != Budget::Figure::mean && budgets[i].figure != Budget::Figure::percentile;
+    if (!is_of_phase && latency.min_ms > checks[i].limit) continue;
+    withdraw(checks.subspan(i, 1), BudgetVerdict::missed,
+             "other work kept the model from its CPU; measure on an idle machine, or choose free cores with --cpus");
+  }
+}
+
 void withdraw_unsound(std::span<BudgetCheck> budgets, const SubjectRecord& subject, const std::string& steering) {
   if (!steering.empty()) withdraw(budgets, BudgetVerdict::met, steering + "; give real data with --input or --cases");
   if (subject.runtime.lacks_instructions.empty()) return;

@@ -58,6 +58,9 @@ void withdraw(std::span<BudgetCheck> budgets, BudgetVerdict verdict, const std::
 void withdraw_partial(std::span<BudgetCheck> checks, std::span<const Budget> budgets, std::size_t timed_cases,
                       std::size_t cases, bool is_stream);
 
+/// Does that for a limit on latency that only the waiting for a CPU may have exceeded.
+void withdraw_crowded(std::span<BudgetCheck> checks, std::span<const Budget> budgets, const Latency& latency);
+
 /// Does that if generated values steer the work, or the runtime's build is a slow one.
 void withdraw_unsound(std::span<BudgetCheck> budgets, const SubjectRecord& subject, const std::string& steering);
 

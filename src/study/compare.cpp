@@ -200,7 +200,7 @@ CompareResult compare(const Job& job, const StudyContext& context) {
                                     : has_several ? "total time for as many runs, with all instances at work"
                                                   : "total time",
                        .sets = timing.sets(),
-                       .measured = trial_time + timing.measured() * std::ssize(subjects)};
+                       .measured = trial_time + timing.unpaired() + timing.measured() * std::ssize(subjects)};
   for (const Group& group : groups) {
     for (ComparedSubject* subject : group.subjects) {
       if (subject->is_alive()) give_verdicts(*subject, group, timing, job);

@@ -316,6 +316,8 @@ class Timing {
     watch_.add_notices(result_.notices, result_.subject);
     // With rests, the time that passed says nothing of the work.
     if (!rests()) result_.latency.mean_waiting_ms = watch_.mean_waiting_ms(result_.notices, result_.subject);
+    if (result_.latency.mean_waiting_ms && std::ranges::count(result_.notices, "busy_machine", &Notice::code) != 0)
+      withdraw_crowded(result_.budgets, job_.budgets, result_.latency);
     add_cold_notice(result_.notices, processes_.back().status.still_cached);
     if (result_.cases.size() < by_case_.size()) {
       result_.notices.push_back(sampling_notice(result_.cases.size(), cases_.size(), subject_.streams()));

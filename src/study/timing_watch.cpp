@@ -61,6 +61,7 @@ void TimingWatch::add(const Block& block) {
   wall_ += block.wall;
   set_up_ += block.set_up;
   cpu_ += block.cpu;
+  thread_cpu_ += block.thread_cpu;
   queued_ += block.queued;
   for (const Sample& sample : block.samples) {
     const Nanoseconds service(sample.total_ns - sample.waited_ns);
@@ -135,9 +136,8 @@ void TimingWatch::add_pattern_notices(std::vector<Notice>& notices) const {
 
 std::optional<double> TimingWatch::mean_waiting_ms(std::span<const Notice> notices,
                                                    const SubjectRecord& subject) const {
-  // A subject's own threads may be what it waited for.
-  const bool is_alone =
-      subject.is_one_cpu_thread() && std::ranges::count(notices, "too_many_threads", &Notice::code) == 0;
+  const bool is_alone = subject.is_one_cpu_thread() && works_alone(cpu_, thread_cpu_) &&
+                        std::ranges::count(notices, "too_many_threads", &Notice::code) == 0;
   if (!is_alone || queued_ <= wall_ * busy_share) return std::nullopt;
   // Some of the waiting falls between the runs, so what counts is how far the runs exceed their work.
   const double work_ms = to_ms(wall_ - set_up_) * (1 - to_ms(queued_) / to_ms(wall_));

@@ -40,6 +40,7 @@ class TimingWatch {
   Nanoseconds busy_{};
   Nanoseconds set_up_{};
   Nanoseconds cpu_{};
+  Nanoseconds thread_cpu_{};
   Nanoseconds queued_{};
 
   std::vector<double> earliest_ms_;  ///< The times of the current process's first runs.

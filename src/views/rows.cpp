@@ -27,7 +27,8 @@ std::string with_whole_path(const SubjectRecord& subject) {
   const std::string& path = subject.model.files[0].path;
   const std::string name = subject.label.substr(0, subject.label.find_first_of("@:"));
   const std::size_t start = path.starts_with(name) ? std::string::npos : path.rfind("/" + name);
-  return start == std::string::npos ? subject.label : path.substr(0, start + 1) + subject.label;
+  std::string whole = start == std::string::npos ? subject.label : path.substr(0, start + 1) + subject.label;
+  return whole.starts_with("./") ? whole.substr(2) : whole;
 }
 
 /// Several commits of one file in one comparison are several subjects.

@@ -219,6 +219,38 @@ def test_a_mask_that_could_not_be_padded_is_not_taken_for_tested():
     assert "padded mask" in gate("undecided", unpadded_only, unpadded_only)["entries"][1]["agreement"]["reason"]
 
 
+def open_batch(name, nodes, weights=None):
+    return model(name, nodes, {"x": ("f4", ["batch", 8])}, {"y": ("f4", ["batch", 8])}, weights)
+
+
+def test_an_export_that_is_right_only_for_its_first_row_fails():
+    right = open_batch("a.onnx", [node("Relu", ["x"], ["y"])])
+    nodes = [node("Gather", ["x", "zero"], ["row"]), node("Shape", ["x"], ["size"])]
+    nodes += [node("Expand", ["row", "size"], ["rows"]), node("Relu", ["rows"], ["y"])]
+    wrong = open_batch("b.onnx", nodes, {"zero": [0]})
+    assert gate("fail", right, wrong)["entries"][1]["agreement"]["verdict"] == "differ"
+    one = result("compare", right, wrong, "--dim", "batch=1", *QUICK)
+    assert one["entries"][1]["agreement"]["verdict"] == "agree"
+
+
+def test_a_batch_that_is_open_only_in_name_is_noted():
+    right = open_batch("a.onnx", [node("Relu", ["x"], ["y"])])
+    single = open_batch("b.onnx", [node("Reshape", ["x", "one"], ["r"]), node("Relu", ["r"], ["y"])], {"one": [1, 8]})
+    record = result("compare", right, single, *QUICK)
+    assert record["entries"][1]["agreement"]["verdict"] == "agree"
+    assert "batch_refused" in notice_codes(record)
+
+
+def test_a_difference_beside_padding_says_that_the_padding_counts():
+    ends = {"tokens": ("f4", [1, 4]), "attention_mask": ("i8", [1, 4])}
+    kept = model("a.onnx", [node("Identity", ["tokens"], ["y"])], ends, {"y": ("f4", [1, 4])})
+    nodes = [node("Cast", ["attention_mask"], ["mask"], to=1), node("Mul", ["tokens", "mask"], ["y"])]
+    zeroed = model("b.onnx", nodes, ends, {"y": ("f4", [1, 4])})
+    np.savez("padded.npz", tokens=np.ones((1, 4), "f4"), attention_mask=np.array([[1, 1, 0, 0]]))
+    assert "padding_compared" in notice_codes(result("compare", kept, zeroed, "--input", "padded.npz", *QUICK))
+    assert "padding_compared" not in notice_codes(result("compare", kept, kept, "--input", "padded.npz", *QUICK))
+
+
 def test_a_model_for_one_token_cannot_replace_one_for_any_length():
     record = gate("fail", pooling("a.onnx", "masked", ("n", "n")), pooling("b.onnx", "unmasked", (1, 1)))
     assert "same inputs" in record["entries"][1]["agreement"]["reason"]

@@ -130,6 +130,13 @@ TEST_CASE("a tail that costs little in all misses a relative percentile") {
   CHECK(verdicts(entry.budgets) == "missed");
 }
 
+TEST_CASE("a budget that only the waiting for a CPU may have broken is undecided") {
+  const Script crowded{.ms = always(1), .waiting_ms = slow_every(3, 0, 4)};
+  const Options options{.require = {"p99<=2ms", "p99<=0.5ms", "p99<=9ms"}};
+  CHECK(verdicts(run(crowded, options).budgets) == "undecided missed met");
+  CHECK(verdicts(compare({crowded, crowded}, options).entries[1].budgets) == "undecided missed met");
+}
+
 TEST_CASE("a baseline that breaks the budget does not fail the subject that mends it") {
   const CompareResult result = compare({{always(3)}, {always(1)}}, {.gate = true, .require = {"median<=2ms"}});
   CHECK(result.entries[0].budgets.empty());

@@ -13,7 +13,7 @@ TEST_CASE("a steady model passes the gate with few runs in pairs") {
   const CompareResult result = compare({{always(3.2)}, {always(3.2)}}, {.gate = true});
   CHECK(result.gate == Gate::pass);
   CHECK(result.sets == 5);
-  CHECK(result.measured < 2100ms);
+  CHECK(result.measured < 2300ms);
   // 1.4 s hold 437 runs, which show one slow run in 146 with a chance of 95%.
   CHECK(result.entries[1].could_miss_one_in == 146);
   CHECK(result.entries[0].could_miss_one_in < 50);
@@ -39,6 +39,40 @@ TEST_CASE("a slow run that comes only after a short process has ended counts by 
     CHECK(mended != Speed::slower);
     CHECK(mended != Speed::equivalent);
   }
+}
+
+TEST_CASE("no pattern of slow runs that a lookout meets passes the gate") {
+  const auto passes = [](double usual_ms, const PerRun& ms) {
+    return compare({{always(usual_ms)}, {ms}}, {.gate = true}).gate == Gate::pass;
+  };
+  CHECK_FALSE(passes(1, [](const Run& run) { return run.number % 100 >= 90 ? 6 : 1; }));
+  CHECK_FALSE(passes(1, [](const Run& run) { return run.number > 100 ? 2 : 1; }));
+  CHECK_FALSE(passes(1, [](const Run& run) { return run.number > 100 ? 1.08 : 1; }));
+  for (const std::uint64_t period : {150, 200, 300, 400}) {
+    CAPTURE(period);
+    CHECK_FALSE(passes(2, slow_every(period, 2, 200)));
+  }
+  CHECK_FALSE(passes(0.05, slow_every(1800, 0.05, 45)));
+}
+
+TEST_CASE("slow runs that matter at a small margin do not pass it") {
+  CHECK(compare({{always(1)}, {slow_every(150, 1, 2.5)}}, {.margin = 0.003, .gate = true}).gate != Gate::pass);
+}
+
+TEST_CASE("a result claims no period longer than its longest process") {
+  std::uint64_t longest = 0;
+  const Script script{[&](const Run& run) {
+    longest = std::max(longest, run.number);
+    return run.process % 2 == 0 ? 0.05 : 0.052;
+  }};
+  CHECK(compare({{always(0.051)}, script}, {.processes = 30}).entries[1].could_miss_one_in <= longest);
+}
+
+TEST_CASE("a slow spell of the machine's does not start the comparison again") {
+  const Script script{[](const Run& run) { return run.now_ms > 1000 && run.now_ms < 1400 ? 2 : 1; }};
+  const CompareResult result = compare({script, script}, {.gate = true});
+  CHECK(result.gate == Gate::pass);
+  CHECK(result.entries[1].latency.processes == 5);
 }
 
 TEST_CASE("one slow run in a hundred does not pass the gate" * doctest::test_suite("simulation")) {

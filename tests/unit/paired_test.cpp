@@ -135,16 +135,6 @@ TEST_CASE("a long set does not pass for many") {
   CHECK(std::log(times.interval(0.95)->high / times.ratio()) == doctest::Approx(12.706 * 0.05 / 1.05).epsilon(0.02));
 }
 
-TEST_CASE("a spike is allowed for with three standard errors, and a slow spell is not") {
-  std::vector<double> times(100, 2);
-  times[50] = 2.9;
-  CHECK(allowance_for_spikes(times) == 0);
-  times[50] = 12;
-  CHECK(allowance_for_spikes(times) == doctest::Approx((10 + 3 * 10) / 200.0));
-  std::fill(times.begin() + 40, times.begin() + 60, 12);
-  CHECK(allowance_for_spikes(times) == 0);
-}
-
 TEST_CASE("299 runs see an event of one in a hundred 19 times in 20") {
   CHECK(rarest_seen(299) == 100);
   CHECK(rarest_seen(298) == 99);

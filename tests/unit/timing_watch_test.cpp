@@ -102,3 +102,11 @@ TEST_CASE_FIXTURE(KernelFiles, "waiting that falls between the runs is not count
   watch.add(block);
   CHECK(watch.mean_waiting_ms({}, {.device = "cpu", .settings = {.threads = {1}}}).value() == doctest::Approx(1.33));
 }
+
+TEST_CASE_FIXTURE(KernelFiles, "waiting for the model's own threads is not blamed on the machine") {
+  block.cpu = 1s;
+  block.thread_cpu = 667ms;
+  TimingWatch watch(false, root);
+  watch.add(block);
+  CHECK(notices_of(watch).empty());
+}

@@ -17,7 +17,7 @@ import pathlib
 
 
 def prepare_metadata_for_build_wheel(folder, config_settings=None):
-    info = pathlib.Path(folder, "package.dist-info")
+    info = pathlib.Path(folder, "{project}".replace("-", "_") + "-{version}.dist-info")
     info.mkdir()
     (info / "METADATA").write_text("Metadata-Version: 2.1\\nName: {project}\\nVersion: {version}\\n")
     return info.name

@@ -28,15 +28,6 @@ struct OutputFindings {
   std::string steering;          ///< Which generated values decide how much work it does.
 };
 
-/// What a subject's untimed runs, made alone, showed of its rare slow ones.
-struct Lookout {
-  std::uint64_t runs = 0;
-  double allowance = 0;  ///< The share that they may add to its time.
-
-  /// If there are such runs, they must be timed, or the ratio would be wrong even where the verdict is right.
-  bool found_slow_runs() const { return allowance > 0.02; }
-};
-
 /// What a target's inputs hold.
 struct FedCase {
   std::size_t index = 0;
@@ -63,7 +54,10 @@ struct ComparedSubject {
   LatencyRecorder latency;
   std::uint64_t timed_runs = 0;    ///< Those in the ratio.
   std::uint64_t earlier_runs = 0;  ///< The timed runs before the current set.
-  std::optional<Lookout> lookout;
+  std::uint64_t watched_runs = 0;  ///< Those of a lookout that found no slow ones.
+  std::uint64_t process_runs = 0;  ///< Of any kind, in the current process.
+  std::uint64_t most_process_runs = 0;
+  std::uint64_t first_slow_run = 0;   ///< In its process, if a lookout has found slow ones.
   std::set<std::size_t> timed_cases;  ///< Those in `latency`.
   std::vector<ProcessFacts> processes;
   PairedTimes against_baseline;
@@ -107,13 +101,15 @@ struct ComparedSubject {
   /// Its latency keeps their runs.
   void forget_pairs() {
     against_baseline = {};
-    timed_runs = earlier_runs = 0;
-    lookout.reset();
+    timed_runs = earlier_runs = watched_runs = 0;
   }
 
+  bool waits_only_for_others() const { return plan.works_alone && entry.subject.is_one_cpu_thread(); }
   bool is_alive() const { return !entry.error; }
-  /// The runs in which a slow one would have counted.
-  std::uint64_t runs_seen() const { return timed_runs + lookout.value_or(Lookout{}).runs; }
+  /// A run that is slow every nth time needs a process of n runs.
+  std::uint64_t could_miss_one_in() const {
+    return std::min(rarest_seen(timed_runs + watched_runs), most_process_runs);
+  }
   std::size_t instances() const { return entry.subject.instances; }
   Evidence evidence() const { return {latency, phases, processes, entry.memory, needed_peaks}; }
 
@@ -122,6 +118,7 @@ struct ComparedSubject {
     target = std::move(fresh);
     fed.reset();
     stream_position = 0;
+    process_runs = 0;
   }
 
   /// Calls `step` if the subject is alive, and leaves its target frozen. An Error costs this subject only.

@@ -26,12 +26,10 @@ constexpr std::size_t fewest_sets = 3;
 constexpr double far_slower = 1.25;
 constexpr std::size_t most_padding = 4096;
 
-/// Where other threads help, the calling thread may be waiting for those, and that is the subject's own doing. Nor can
-/// waiting be shared out among the phases of a request.
+/// Waiting cannot be shared out among the phases of a request.
 bool all_work_alone(const std::vector<ComparedSubject>& subjects) {
   return std::ranges::all_of(subjects, [](const ComparedSubject& each) {
-    return !each.is_alive() ||
-           (each.plan.works_alone && each.entry.subject.is_one_cpu_thread() && !each.entry.generation);
+    return !each.is_alive() || (each.waits_only_for_others() && !each.entry.generation);
   });
 }
 
@@ -53,12 +51,19 @@ bool can_look_out(std::span<const Group> groups, const Job& job) {
          std::ranges::all_of(groups, takes_plain_turns);
 }
 
+/// What unseen slow runs may add to either side: too little to carry the ratio over a margin, or to make it misleading.
+double tolerable_share(double ratio, const Job& job) {
+  return std::min(job.gate ? std::abs(std::log(ratio / (1 + job.margin))) : distance_to_margin(ratio, job.margin),
+                  0.02);
+}
+
 /// If every process were timed from the same run on, a run that is slow every nth time would fall alike in all of them.
 /// The ratio would then be wrong, and the sets would agree on it. So each set starts later than the one before.
-std::uint64_t runs_to_skip(const TurnPlan& plan, std::size_t set, Nanoseconds longest_period) {
+std::uint64_t runs_to_skip(const ComparedSubject& subject, std::size_t set, Nanoseconds longest_period) {
   constexpr std::int64_t short_periods = 12;
-  const Nanoseconds run = std::max(plan.run_time, Nanoseconds(100));
-  const std::uint64_t range = std::max(longest_period / run, std::clamp<std::int64_t>(1s / run, 2, short_periods));
+  const Nanoseconds run = std::max(subject.plan.run_time, Nanoseconds(100));
+  const std::uint64_t range = std::max<std::uint64_t>(
+      subject.first_slow_run, std::max(longest_period / run, std::clamp<std::int64_t>(1s / run, 2, short_periods)));
   // Five sets spread over the range, and each also moves one run on within every period that divides 12.
   const std::uint64_t stride = range / (5 * short_periods) * short_periods + 1;
   return set * stride % range;
@@ -134,8 +139,9 @@ void Interleaving::run_set() {
   }
   measured_ += spent();
   count_set();
-  if (!times_rare_runs_ && is_look()) look_out_for_slow_runs();
+  const bool starts_again = !times_rare_runs_ && is_look() && look_out_for_slow_runs();
   end_set();
+  if (starts_again) start_again();
 }
 
 TurnTaker Interleaving::turn_taker(ComparedSubject& subject) const {
@@ -172,7 +178,7 @@ void Interleaving::warm_up(ComparedSubject& subject) {
   if (!subject.entry.generation || subject.processes.back().first_run_ms <= to_ms(long_request))
     run({.min_runs = 2, .min_time = 10ms, .max_time = 100ms});
   // A lookout shows the longer periods.
-  const std::uint64_t more = runs_to_skip(subject.plan, sets_, times_rare_runs_ ? 2 * usual_set_time : 0ns);
+  const std::uint64_t more = runs_to_skip(subject, sets_, times_rare_runs_ ? 2 * usual_set_time : 0ns);
   if (more != 0) run({.min_runs = more});
 }
 
@@ -239,16 +245,14 @@ void Interleaving::count_set() {
   for (ComparedSubject* each : turn_order_) {
     if (each->is_alive()) each->count_set(groups_[each->group].baseline());
   }
-  for (ComparedSubject* each : turn_order_) {
-    each->turns.clear();
-    each->phase_turns = {};
-  }
   ++sets_;
 }
 
 void Interleaving::end_set() {
   for (ComparedSubject* subject : turn_order_) {
     ComparedSubject& each = *subject;
+    each.turns.clear();
+    each.phase_turns = {};
     const bool is_first = each.processes.size() == 1;
     each.attempt([&] {
       // A GPU may be throttled or shared in any set.
@@ -260,7 +264,7 @@ void Interleaving::end_set() {
       }
       // A model may go wrong only once it has run many times.
       Group& group = groups_[each.group];
-      if ((is_first || each.lookout) && !each.outputs.of_first_case.empty() && !group.cases.is_stream()) {
+      if ((is_first || each.watched_runs != 0) && !each.outputs.of_first_case.empty() && !group.cases.is_stream()) {
         group.cases.run_once(each, 0, job_.timing.timed);
         recheck_outputs(each, group.criteria);
       }
@@ -317,42 +321,44 @@ GroupSubjects Interleaving::sides_in_doubt(ComparedSubject& subject) const {
   return {&subject, &baseline};
 }
 
-void Interleaving::look_out_for_slow_runs() {
-  GroupSubjects sides;
-  for (ComparedSubject* each : turn_order_) {
-    if (needs_no_times(*each)) continue;
-    if (!has_verdict(*each)) return;
-    std::ranges::copy(sides_in_doubt(*each), std::back_inserter(sides));
+bool Interleaving::look_out_for_slow_runs() {
+  GroupSubjects judged = turn_order_;
+  std::erase_if(judged, [&](const ComparedSubject* each) { return needs_no_times(*each); });
+  if (!std::ranges::all_of(judged, [&](const ComparedSubject* each) { return has_verdict(*each); })) return false;
+  for (ComparedSubject* each : judged) {
+    ComparedSubject& baseline = groups_[each->group].baseline();
+    for (ComparedSubject* side : sides_in_doubt(*each)) {
+      if (side->watched_runs != 0 || !each->is_alive() || !baseline.is_alive()) continue;
+      context_.progress("looking for rare slow runs of " + side->entry.subject.label);
+      const auto start = context_.testbed.now();
+      Lookout lookout(turn_taker(*side), turn_taker(side == each ? baseline : *each), telling_time());
+      const auto found = lookout.find_slow_runs(tolerable_share(each->against_baseline.ratio(), job_));
+      unpaired_ += context_.testbed.now() - start;
+      side->first_slow_run = found.value_or(0);
+      if (found) return true;
+    }
   }
-  const auto start = context_.testbed.now();
-  for (ComparedSubject* each : sides) {
-    if (each->lookout) continue;
-    context_.progress("looking for rare slow runs of " + each->entry.subject.label);
-    each->attempt([&] { each->lookout = look_out(turn_taker(*each), telling_time()); });
-    times_rare_runs_ = each->lookout && each->lookout->found_slow_runs();
-    if (times_rare_runs_) break;
-  }
-  unpaired_ += (context_.testbed.now() - start) / std::ssize(subjects_);
-  if (!times_rare_runs_) return;
-  // The sets so far may all have ended before the first slow run, and would water its cost down.
+  return false;
+}
+
+// The sets so far may all have ended before the first slow run, and would water its cost down.
+void Interleaving::start_again() {
   for (ComparedSubject& each : subjects_) each.forget_pairs();
-  unpaired_ += std::exchange(measured_, {});
+  unpaired_ += std::exchange(measured_, {}) * std::ssize(subjects_);
   sets_ = 0;
+  times_rare_runs_ = true;
 }
 
 bool Interleaving::is_decided(const ComparedSubject& subject) const {
   if (needs_no_times(subject)) return true;
   if (!has_verdict(subject)) return false;
-  const Group& group = groups_[subject.group];
-  const ComparedSubject& baseline = group.baseline();
-  if (std::min(subject.timed_runs, baseline.timed_runs) >= telling_runs || measured_ >= telling_time()) return true;
-  if (times_rare_runs_) return false;
-  // The verdict must stand with what the lookouts saw added to either side.
-  const Interval interval = *group.interval(subject, confidence_);
-  const Interval wider{interval.low / (1 + baseline.lookout.value_or(Lookout{}).allowance),
-                       interval.high * (1 + subject.lookout.value_or(Lookout{}).allowance)};
-  return job_.gate ? speed_gate(wider, job_.margin) == speed_gate(interval, job_.margin)
-                   : speed_verdict(wider, job_.margin) == speed_verdict(interval, job_.margin);
+  // With short sets, the lookouts have vouched for it.
+  const auto has_runs = [&](const ComparedSubject& side) {
+    // Slow runs that a lookout found get as many chances to show as `telling_runs` gives to one in a hundred.
+    return side.timed_runs * 100 >= telling_runs * side.first_slow_run &&
+           (side.timed_runs >= telling_runs || measured_ >= telling_time());
+  };
+  return !times_rare_runs_ || (has_runs(subject) && has_runs(groups_[subject.group].baseline()));
 }
 
 bool Interleaving::wants_set(Nanoseconds elapsed) const {

@@ -21,8 +21,10 @@ class Interleaving {
   std::size_t sets() const { return sets_; }
   /// Whether time spent waiting for a CPU is left out of the paired times.
   bool discounts_waiting() const { return discounts_waiting_; }
-  /// The time that each subject has spent on turns and lookouts, on average.
-  Nanoseconds measured() const { return measured_ + unpaired_; }
+  /// The time that each subject has spent on the turns that are in the ratios, on average.
+  Nanoseconds measured() const { return measured_; }
+  /// The time that all have spent on lookouts, and on sets that were given up. --time does not limit it.
+  Nanoseconds unpaired() const { return unpaired_; }
 
  private:
   void run_set();
@@ -46,7 +48,9 @@ class Interleaving {
   bool has_verdict(const ComparedSubject& subject) const;
   /// Those of a subject and its baseline whose rare slow runs, if they have not been seen, could overturn its verdict.
   GroupSubjects sides_in_doubt(ComparedSubject& subject) const;
-  void look_out_for_slow_runs();
+  /// Returns whether it found any.
+  bool look_out_for_slow_runs();
+  void start_again();
   bool is_decided(const ComparedSubject& subject) const;
   bool wants_set(Nanoseconds elapsed) const;
 
@@ -66,7 +70,7 @@ class Interleaving {
   std::size_t sets_ = 0;            ///< Those in the ratios.
   GroupSubjects awaiting_budgets_;  ///< As of the last look.
   Nanoseconds measured_{};
-  Nanoseconds unpaired_{};  ///< The time that is in no ratio, which `time_cap_` does not limit.
+  Nanoseconds unpaired_{};
 };
 
 }  // namespace inferometer

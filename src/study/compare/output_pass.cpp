@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "accuracy/judge.hpp"
+#include "core/elements.hpp"
 #include "core/errors.hpp"
 #include "core/exit_code.hpp"
 #include "core/settings.hpp"
+#include "data/generate.hpp"
 #include "study/compare/conclusion.hpp"
 #include "study/compare/turn_plan.hpp"
 #include "study/output_notices.hpp"
@@ -63,6 +65,19 @@ void note_half_precision(ComparedSubject& subject, const ComparedSubject& baseli
                                   subject.entry.subject.label, to_string(own), to_string(own))});
 }
 
+/// Whether an attention mask hides some tokens, and an output has values for them all the same.
+bool covers_padding(std::span<const FedInput> inputs, std::span<const Tensor> outputs) {
+  return std::ranges::any_of(inputs, [&](const FedInput& input) {
+    const Shape& shape = input.tensor.shape();
+    if (shape.size() != 2 || !is_filled_as_mask({.name = input.name, .dtype = input.tensor.dtype()}, {})) return false;
+    std::vector<double> mask(input.tensor.size());
+    read_elements(input.tensor, 0, mask);
+    return std::ranges::count(mask, 0) != 0 && std::ranges::any_of(outputs, [&](const Tensor& output) {
+             return std::ranges::mismatch(shape, output.shape()).in1 == shape.end();
+           });
+  });
+}
+
 class OutputPass {
  public:
   OutputPass(Group& group, Timed timed)
@@ -118,6 +133,7 @@ class OutputPass {
         if (check.predicted) states_[i].audit.add(index, *check.predicted);
         answers.scores = states_[i].judge->scored_output();
         answers.needs_scores = false;
+        has_padded_outputs_ |= index < cases_.size() && covers_padding(cases_.at(index).inputs, *outputs);
         answers.references = as_references(*subject.resolved, std::move(*outputs));
       } else if (is_comparable(subject)) {
         judge_case(subject, states_[i], {name, index}, *outputs, answers);
@@ -137,7 +153,14 @@ class OutputPass {
         // The values and sizes of a variant are our own choice.
         const bool is_refusal =
             exit_code_of(error.kind()) == refused || (subject.is_baseline && error.kind() == ErrorKind::runtime);
-        if (index < cases_.size() || !is_refusal) throw;
+        // Converters often declare an open batch for a graph that takes only one.
+        const bool lacks_batch = cases_.at(index).is_batched && error.kind() == ErrorKind::runtime;
+        if (index < cases_.size() || !(is_refusal || lacks_batch)) throw;
+        if (!lacks_batch || subject.is_baseline) return;
+        subject.notices.push_back(
+            {"batch_refused", format("{} declares an open batch, but failed on a batch of 2, which the baseline runs. "
+                                     "It was compared on a batch of 1 alone.",
+                                     subject.entry.subject.label)});
       }
     });
     return outputs;
@@ -231,6 +254,13 @@ class OutputPass {
     if (subject.is_baseline) return;
     note_half_precision(subject, baseline_);
     add_output_notices(summary, criteria_, subject.notices);
+    if (has_padded_outputs_ && !summary.passed) {
+      subject.notices.push_back(
+          {"padding_compared",
+           "the cases are padded, and the padded positions are compared too, in outputs and layers. Their error can "
+           "be far larger than that of the real tokens. If your program ignores them, give each case unpadded, in a "
+           "file of its own."});
+    }
     note_few_cases(criteria_.requirements, agreement.cases, subject.notices);
     const std::vector<std::string> unchecked = state.judge->unchecked_outputs();
     if (unchecked.empty()) return;
@@ -248,6 +278,7 @@ class OutputPass {
   OverallExtents extents_;
   std::vector<State> states_;
   std::map<std::string, int> doubts_;
+  bool has_padded_outputs_ = false;
 };
 
 }  // namespace

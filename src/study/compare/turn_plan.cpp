@@ -34,7 +34,7 @@ TrialTimes take_trial(ComparedSubject& subject, const BlockRequest& request) {
   subject.target->run(request, [&](const Block& block) {
     if (block.instance != 0) return;
     for (const Sample& sample : block.samples) times.push_back(static_cast<double>(sample.total_ns));
-    subject.plan.works_alone = block.cpu <= block.thread_cpu + block.thread_cpu / 50;
+    subject.plan.works_alone = works_alone(block.cpu, block.thread_cpu);
   });
   subject.plan.run_time =
       std::min(subject.plan.run_time, Nanoseconds(static_cast<std::int64_t>(std::ranges::min(times))));

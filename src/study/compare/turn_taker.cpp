@@ -8,6 +8,8 @@ using namespace std::chrono_literals;
 
 void TurnTaker::pass_on(const std::string& case_name, std::string_view phase, const Block& block,
                         std::span<const Sample> samples) const {
+  if (block.instance == 0) subject.process_runs += samples.size();
+  subject.most_process_runs = std::max(subject.most_process_runs, subject.process_runs);
   context.samples({subject.entry.subject.label, set, case_name, phase, block.instance}, samples);
 }
 

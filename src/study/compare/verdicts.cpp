@@ -77,6 +77,9 @@ void judge_budgets(ComparedSubject& subject, const Group& group, const BudgetJud
   const Evidence baseline = group.baseline().evidence();
   entry.budgets = judge.judge(subject.evidence(), &baseline);
   withdraw_partial(entry.budgets, job.budgets, subject.timed_cases.size(), group.cases.size(), group.cases.is_stream());
+  if (subject.waits_only_for_others() && subject.latency.queued_share() > busy_share &&
+      job.timing.pause == Nanoseconds{})
+    withdraw_crowded(entry.budgets, job.budgets, entry.latency);
   withdraw_unsound(entry.budgets, entry.subject, subject.is_baseline ? subject.outputs.steering : entry.steering);
   if (std::ranges::count(entry.budgets, BudgetUnit::ratio, &BudgetCheck::unit) != 0)
     withdraw_unsound(entry.budgets, group.baseline().entry.subject, "");
@@ -96,7 +99,7 @@ void give_verdicts(ComparedSubject& subject, const Group& group, const Interleav
   if (entry.generation) subject.phases.summarise(*entry.generation, job.timing.timed);
   entry.load = summarise_load(subject.processes);
   note_throughput(subject, group);
-  entry.could_miss_one_in = rarest_seen(subject.runs_seen());
+  entry.could_miss_one_in = subject.could_miss_one_in();
   if (subject.is_baseline) {
     entry.speed = Speed::baseline;
     entry.ratio = 1;

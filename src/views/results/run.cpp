@@ -35,8 +35,8 @@ void conclude_run(View& view, const RunResult& result) {
                      offered));
   }
   if (const auto& ms = result.latency.mean_waiting_ms)
-    view.conclusion = format("The machine was busy: {}. With that waiting, {}", describe_waiting(result.latency, *ms),
-                             view.conclusion);
+    view.conclusion = format("The model was kept waiting: {}. With that waiting, {}",
+                             describe_waiting(result.latency, *ms), view.conclusion);
   if (!result.steering.empty()) view.conclusion += format(" That is for these values only: {}.", result.steering);
   view.conclusion += conclude_budgets(result.budgets, "It");
   if (!result.passed())
