@@ -87,9 +87,9 @@ def _stored(runtime, name):
     return copy
 
 
-def _tvm(name):
+def _tvm(name, generation="graph"):
     def copy(path):
-        (copy_models("graph", path.parent) / name).rename(path)
+        (copy_models(generation, path.parent) / name).rename(path)
 
     return copy
 
@@ -200,6 +200,7 @@ MAKERS = {
     r"model\.mge": _stored("megengine", "megengine/tiny.mge"),
     r"model\.ms": _stored("mindspore-lite", "mindspore_lite/tiny_fixed.ms"),
     r"model\.tar": _tvm_archive,
+    r"model\.so": _tvm("tiny.so", "relax"),
     r"resnet": _tvm("rtvm"),
     r"deploy\.so": _tvm("deploy/deploy_lib.so"),
     r"other\.params": _tvm("deploy/deploy_param.params"),
