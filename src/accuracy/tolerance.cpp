@@ -47,10 +47,6 @@ Tolerance rounding_of(DType dtype) {
   }
 }
 
-double step_of(const std::optional<Quantization>& quantization) {
-  return quantization ? std::ranges::max(quantization->scales) : 0;
-}
-
 DefaultTolerance float_tolerance(DType dtype, Precision precision, const Reference& reference, const Extent& overall) {
   Tolerance tolerance = rounding_of(dtype);
   if (tolerance.rtol == 0) return {};
@@ -71,6 +67,10 @@ DefaultTolerance float_tolerance(DType dtype, Precision precision, const Referen
 }
 
 }  // namespace
+
+double step_of(const std::optional<Quantization>& quantization) {
+  return quantization ? std::ranges::max(quantization->scales) : 0;
+}
 
 void Extent::add(const Reference& reference) {
   std::array<double, 1024> block{};

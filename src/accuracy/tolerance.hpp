@@ -27,6 +27,9 @@ struct DefaultTolerance {
   bool may_widen = false;  ///< The case's values are so small that the extent of all cases could allow more.
 };
 
+/// The largest step between two stored values, or 0 without quantisation.
+double step_of(const std::optional<Quantization>& quantization);
+
 /// What rounding alone explains, given the coarsest of the two types and the precisions of both sides. Only the
 /// reference's values set its size. `overall` is the reference's extent in all cases, if that is known.
 DefaultTolerance default_tolerance(const TensorInfo& output, Precision precision, const Reference& reference,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <optional>
@@ -60,6 +61,11 @@ std::optional<Number> parse_number(std::string_view text) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
   return value;
+}
+
+template <class Value, class Listed = std::conditional_t<std::is_enum_v<Value>, Value, std::string_view>>
+bool is_one_of(const Value& value, std::initializer_list<std::type_identity_t<Listed>> values) {
+  return std::ranges::find(values, value) != values.end();
 }
 
 /// The `name` of each item.

@@ -10,6 +10,9 @@ using Clock = std::chrono::steady_clock;
 using Nanoseconds = std::chrono::nanoseconds;
 
 inline double to_ms(Nanoseconds time) { return static_cast<double>(time.count()) / 1e6; }
+inline Nanoseconds from_ms(double ms) {
+  return std::chrono::round<Nanoseconds>(std::chrono::duration<double, std::milli>(ms));
+}
 
 /// Three significant digits in a unit that fits: "850 ns", "6.41 ms", "2.50 min".
 std::string format_ms(double ms);

@@ -60,12 +60,7 @@ std::vector<Array> ExpectedSeries::select(const std::vector<Member>& members) co
   std::vector<Array> arrays;
   if (argument_.named) {
     const std::string& name = target_->outputs[*argument_.named].name;
-    const auto member = members.size() == 1 ? members.begin() : std::ranges::find(members, name, &Member::name);
-    if (member == members.end()) {
-      fail(ErrorKind::file, "{}: expected one array, or one named '{}', found: {}", argument_.path.string(), name,
-           printable(join(names_of(members))));
-    }
-    arrays.push_back(member->open());
+    arrays.push_back(only_or_named(members, name, argument_.path).open());
     arrays.back().name = name;
     return arrays;
   }

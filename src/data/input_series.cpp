@@ -142,12 +142,7 @@ InputSet InputSeries::bind(std::vector<Member> members) const {
   }
   if (argument_.named) {
     const std::string& name = inputs_[*argument_.named].name;
-    const auto member = members.size() == 1 ? members.begin() : std::ranges::find(members, name, &Member::name);
-    if (member == members.end()) {
-      fail(ErrorKind::file, "{}: expected one array, or one named '{}', found: {}", path().string(), name,
-           printable(join(names_of(members))));
-    }
-    return {{{*argument_.named, member->open()}}};
+    return {{{*argument_.named, only_or_named(members, name, path()).open()}}};
   }
 
   InputSet set;

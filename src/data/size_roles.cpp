@@ -10,17 +10,13 @@
 namespace inferometer {
 namespace {
 
-bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, name) != names.end();
-}
-
 bool is_real(const TensorInfo& input) { return input.quantization || traits(input.dtype).kind == DTypeKind::floating; }
 
 bool is_cache(const TensorInfo& input) { return input.shape.size() >= 3 && mentions(input.name, {"past", "cache"}); }
 
 bool is_state(const TensorInfo& input) {
   const std::string name = undecorated(input.name);
-  return is_among(name, {"h", "c", "h0", "c0", "h_0", "c_0", "hx", "cx", "h_in", "c_in", "initial_h", "initial_c"}) ||
+  return is_one_of(name, {"h", "c", "h0", "c0", "h_0", "c_0", "hx", "cx", "h_in", "c_in", "initial_h", "initial_c"}) ||
          (mentions(name, {"state"}) && !mentions(name, {"hidden_states", "last_hidden", "encoder"}));
 }
 
@@ -58,8 +54,8 @@ std::string dim_name(const TensorInfo& input, std::size_t axis) {
   const std::string& name = input.dim_names[axis];
   const bool is_shared_with_batch =
       input.shape.size() > 3 && name == input.dim_names[0] && std::ranges::count(input.dim_names, name) > 1;
-  return is_shared_with_batch || is_among(lower_case(name), {"?", "none", "-1", "unk", "unknown", "dynamic"}) ? ""
-                                                                                                              : name;
+  return is_shared_with_batch || is_one_of(lower_case(name), {"?", "none", "-1", "unk", "unknown", "dynamic"}) ? ""
+                                                                                                               : name;
 }
 
 bool is_plainly_a_batch(const std::string& name) {
@@ -69,7 +65,7 @@ bool is_plainly_a_batch(const std::string& name) {
 }
 
 bool is_sample_rate(const TensorInfo& input) {
-  return is_among(undecorated(input.name), {"sr", "sample_rate", "sampling_rate", "samplerate"});
+  return is_one_of(undecorated(input.name), {"sr", "sample_rate", "sampling_rate", "samplerate"});
 }
 
 SizeRoles::SizeRoles(std::span<const TensorInfo> inputs, const ValueHints& values, const SizeHints& sizes)
@@ -104,7 +100,7 @@ bool SizeRoles::holds_tokens(const TensorInfo& input) const {
 
 std::optional<SizeRole> SizeRoles::by_name(const std::string& name, const TensorInfo& input, std::size_t axis) const {
   const bool is_last = axis + 1 == input.shape.size();
-  if (mentions(name, {"batch"}) || is_among(name, {"b", "bs", "bsz"})) return SizeRole::batch;
+  if (mentions(name, {"batch"}) || is_one_of(name, {"b", "bs", "bsz"})) return SizeRole::batch;
   if (mentions(name, {"total"}) || (mentions(name, {"past"}) && mentions(name, {"+"}))) return SizeRole::total;
   if (mentions(name, {"past"})) return SizeRole::past;
   if (mentions(name, {"head_dim", "head_size", "kv_cache_dim"})) return SizeRole::head_size;

@@ -13,7 +13,7 @@ namespace {
 
 /// What the file holds, if that is not a model that makes one token after another.
 std::string_view other_content(const GgufFile& file, const std::string& architecture) {
-  const auto is_one_of = [&](std::initializer_list<std::string_view> names) {
+  const auto is_of_family = [&](std::initializer_list<std::string_view> names) {
     return std::ranges::count(names, architecture) != 0;
   };
   const std::string_view type = file.text("general.type");
@@ -22,10 +22,10 @@ std::string_view other_content(const GgufFile& file, const std::string& architec
   if (type == "mmproj" || architecture == "clip") return "a projector, which feeds pictures or sound to another model";
   if (architecture == "controlvector") return "a control vector";
   if (architecture == "t5") return "an encoder and decoder, which is supported only as an ONNX export";
-  if (is_one_of({"dream", "llada", "llada-moe", "rnd1"})) return "a diffusion model";
-  if (is_one_of({"eagle3", "dflash", "gemma4-assistant"})) return "a draft model, which runs only beside another";
+  if (is_of_family({"dream", "llada", "llada-moe", "rnd1"})) return "a diffusion model";
+  if (is_of_family({"eagle3", "dflash", "gemma4-assistant"})) return "a draft model, which runs only beside another";
   if (architecture.find("bert") != std::string::npos || architecture.starts_with("gemma-embedding") ||
-      is_one_of({"t5encoder", "llama-embed"}) || file.integer(architecture + ".pooling_type") > 0 ||
+      is_of_family({"t5encoder", "llama-embed"}) || file.integer(architecture + ".pooling_type") > 0 ||
       file.integer(architecture + ".attention.causal") == 0) {
     return "an embedding or ranking model";
   }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/dtype.hpp"
+#include "core/text.hpp"
 #include "models/onnx_graph.hpp"
 #include "models/value_flow.hpp"
 
@@ -17,15 +18,13 @@ constexpr Scope main_scope = 0;
 /// Functions that each call the next twice would take for ever.
 constexpr std::size_t most_called_tensors = 200'000;
 
-bool is_among(Name op, std::initializer_list<Name> ops) { return std::ranges::find(ops, op) != ops.end(); }
-
 Use use_of(Name op) {
-  if (is_among(op, {"Shape", "Size", "SequenceLength", "EyeLike", "RandomNormalLike", "RandomUniformLike"})) {
+  if (is_one_of(op, {"Shape", "Size", "SequenceLength", "EyeLike", "RandomNormalLike", "RandomUniformLike"})) {
     return Use::sizes;
   }
-  if (is_among(op, {"ConstantOfShape", "NonMaxSuppression", "NonZero", "Range", "Unique"})) return Use::all_as_sizes;
-  if (is_among(op, {"Compress", "Expand", "Pad", "Reshape", "Resize", "Slice", "Split", "SplitToSequence", "Tile",
-                    "TopK", "Upsample"})) {
+  if (is_one_of(op, {"ConstantOfShape", "NonMaxSuppression", "NonZero", "Range", "Unique"})) return Use::all_as_sizes;
+  if (is_one_of(op, {"Compress", "Expand", "Pad", "Reshape", "Resize", "Slice", "Split", "SplitToSequence", "Tile",
+                     "TopK", "Upsample"})) {
     return Use::first_as_data;
   }
   return Use::values;
@@ -132,8 +131,8 @@ class FlowBuilder {
     // ONNX Runtime's own operators for generating text loop until an end token.
     const Name choice = node.op == "If"                  ? a_branch
                         : node.op == "NonMaxSuppression" ? a_suppression
-                        : is_among(node.op, {"BeamSearch", "GreedySearch", "Sampling", "WhisperBeamSearch"}) ? a_loop
-                                                                                                             : "";
+                        : is_one_of(node.op, {"BeamSearch", "GreedySearch", "Sampling", "WhisperBeamSearch"}) ? a_loop
+                                                                                                              : "";
     if (!choice.empty()) {
       for (const ValueFlow::Id input : inputs) flow_.note_steering(input, choice);
     }

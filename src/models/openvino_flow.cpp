@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/text.hpp"
 #include "models/value_flow.hpp"
 
 namespace inferometer {
@@ -10,8 +11,6 @@ namespace {
 using Name = std::string_view;
 using Ids = std::vector<ValueFlow::Id>;
 using Use = ValueFlow::Use;
-
-bool is_one_of(Name type, std::initializer_list<Name> types) { return std::ranges::find(types, type) != types.end(); }
 
 Use use_by_layer(Name type) {
   if (type == "ShapeOf") return Use::sizes;

@@ -179,12 +179,16 @@ void withdraw_partial(std::span<BudgetCheck> checks, std::span<const Budget> bud
   }
 }
 
-void withdraw_crowded(std::span<BudgetCheck> checks, std::span<const Budget> budgets, const Latency& latency) {
+void withdraw_crowded(std::span<BudgetCheck> checks, std::span<const Budget> budgets, const Latency& latency,
+                      const std::optional<GenerationRecord>& generation) {
+  const auto fastest_ms = [&](Budget::Figure figure) {
+    if (generation && figure == Budget::Figure::first_token) return generation->first_token.min_ms;
+    const bool is_per_token = generation && generation->per_token && figure == Budget::Figure::per_token;
+    return is_per_token ? generation->per_token->min_ms : latency.min_ms;
+  };
   for (std::size_t i = 0; i < budgets.size(); ++i) {
-    if (!budgets[i].is_of_runs() || budgets[i].is_relative()) continue;
-    const bool is_of_phase =
-        budgets[i].figure != Budget::Figure::mean && budgets[i].figure != Budget::Figure::percentile;
-    if (!is_of_phase && latency.min_ms > checks[i].limit) continue;
+    if (!budgets[i].is_of_runs() || budgets[i].is_relative() || fastest_ms(budgets[i].figure) > checks[i].limit)
+      continue;
     withdraw(checks.subspan(i, 1), BudgetVerdict::missed,
              "other work kept the model from its CPU; measure on an idle machine, or choose free cores with --cpus");
   }

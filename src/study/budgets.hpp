@@ -59,7 +59,8 @@ void withdraw_partial(std::span<BudgetCheck> checks, std::span<const Budget> bud
                       std::size_t cases, bool is_stream);
 
 /// Does that for a limit on latency that only the waiting for a CPU may have exceeded.
-void withdraw_crowded(std::span<BudgetCheck> checks, std::span<const Budget> budgets, const Latency& latency);
+void withdraw_crowded(std::span<BudgetCheck> checks, std::span<const Budget> budgets, const Latency& latency,
+                      const std::optional<GenerationRecord>& generation);
 
 /// Does that if generated values steer the work, or the runtime's build is a slow one.
 void withdraw_unsound(std::span<BudgetCheck> budgets, const SubjectRecord& subject, const std::string& steering);

@@ -137,9 +137,7 @@ class RateSearch {
     }
     recorder.end_process();
     Latency latency = recorder.summarise(timed);
-    const Nanoseconds running =
-        recorder.wall() - recorder.set_up() / static_cast<std::int64_t>(subject_.settings().instances);
-    result_.most_per_s = static_cast<double>(latency.runs) / to_ms(running) * 1000;
+    result_.most_per_s = recorder.runs_per_s(subject_.settings().instances);
     return latency;
   }
 

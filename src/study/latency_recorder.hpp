@@ -31,10 +31,12 @@ class LatencyRecorder {
   Observed mean_ms() const;
   Observed percentile_ms(double percent, double confidence) const;
 
+  /// What all instances get done together, without our own work between the runs.
+  double runs_per_s(std::size_t instances) const {
+    return static_cast<double>(runs()) / to_ms(wall_ - set_up_ / static_cast<std::int64_t>(instances)) * 1000;
+  }
   /// How long the runs took, counted once where instances ran together.
   Nanoseconds wall() const { return wall_; }
-  /// Our own work between the runs, summed over the instances.
-  Nanoseconds set_up() const { return set_up_; }
   /// The share of `wall` in which a calling thread waited for a CPU.
   double queued_share() const { return to_ms(queued_) / to_ms(wall_); }
 

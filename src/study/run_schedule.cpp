@@ -161,7 +161,7 @@ bool RunSchedule::extend_for_budgets(const LatencyRecorder& so_far, std::uint64_
   // The runs that are lacking are shared among the processes before the next look.
   std::int64_t left = 1;
   while (!is_planned_look(done + left)) ++left;
-  const Nanoseconds all(std::llround(all_ms * 1.02e6));
+  const Nanoseconds all = from_ms(all_ms * 1.02);
   budgets_slice_ = std::max(budgets_slice_, (all - timed) / left);
   budgets_patience_ = std::max(budgets_patience_, 3 * all);
   return true;

@@ -240,10 +240,7 @@ class Timing {
       result_.runs_per_s += 1000 / result_.instances.back().latency.mean_ms;
     }
     // An instance that ends early leaves its share to the others, so their own rates add up to too much.
-    if (!by_instance_.empty() && !rests()) {
-      const Nanoseconds running = overall_.wall() - overall_.set_up() / static_cast<std::int64_t>(instances_);
-      result_.runs_per_s = static_cast<double>(result_.latency.runs) / to_ms(running) * 1000;
-    }
+    if (!by_instance_.empty() && !rests()) result_.runs_per_s = overall_.runs_per_s(instances_);
   }
 
   void summarise_traffic(const Traffic& traffic) {
@@ -317,7 +314,7 @@ class Timing {
     // With rests, the time that passed says nothing of the work.
     if (!rests()) result_.latency.mean_waiting_ms = watch_.mean_waiting_ms(result_.notices, result_.subject);
     if (result_.latency.mean_waiting_ms && std::ranges::count(result_.notices, "busy_machine", &Notice::code) != 0)
-      withdraw_crowded(result_.budgets, job_.budgets, result_.latency);
+      withdraw_crowded(result_.budgets, job_.budgets, result_.latency, result_.generation);
     add_cold_notice(result_.notices, processes_.back().status.still_cached);
     if (result_.cases.size() < by_case_.size()) {
       result_.notices.push_back(sampling_notice(result_.cases.size(), cases_.size(), subject_.streams()));

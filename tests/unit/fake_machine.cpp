@@ -36,8 +36,6 @@ constexpr std::string_view decoder_model =
     "\017present.\060.value\022\030\012\026\010\001\022\022\012\003\022\001b\012\002\010\001\012\003\022\001p\012\002"
     "\010\001B\004\012\000\020\021"sv;
 
-Nanoseconds from_ms(double ms) { return Nanoseconds(std::llround(ms * 1e6)); }
-
 /// What the targets of one study share.
 struct World {
   std::vector<Script> scripts;

@@ -103,7 +103,6 @@ ProtoWriter to_message(const Nodes& nodes) {
 }  // namespace
 
 Nodes load_nodes(const LoadRecord& load) {
-  const auto from_ms = [](double ms) { return Nanoseconds(std::llround(ms * 1e6)); };
   Nodes nodes;
   for (const auto& [phase, ms] : load.phases_ms) {
     if (phase == "library") continue;

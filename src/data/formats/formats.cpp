@@ -3,15 +3,12 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "core/text.hpp"
 
 namespace inferometer {
 namespace {
 
 enum class FileKind { npy, npz, onnx, json, text, image, wav, raw };
-
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
 
 bool is_plain_text(std::string_view start) {
   if (start.starts_with("\xef\xbb\xbf")) return true;
@@ -92,6 +89,13 @@ std::vector<Member> read_members(const fs::path& path, const ByteSource& source,
 }
 
 }  // namespace
+
+const Member& only_or_named(std::span<const Member> members, const std::string& name, const fs::path& path) {
+  const auto member = members.size() == 1 ? members.begin() : std::ranges::find(members, name, &Member::name);
+  if (member != members.end()) return *member;
+  fail(ErrorKind::file, "{}: expected one array, or one named '{}', found: {}", path.string(), name,
+       printable(join(names_of(members))));
+}
 
 bool is_text_file(const fs::path& path) {
   const ByteSource source = open_bytes(path);

@@ -17,6 +17,9 @@ struct Member {
 /// knowing whether it holds strings. Errors name the file.
 std::vector<Member> open_data_file(const fs::path& path, std::span<const TensorInfo> wanted = {});
 
+/// The one member of the file at `path`, or else that of this name.
+const Member& only_or_named(std::span<const Member> members, const std::string& name, const fs::path& path);
+
 /// Whether `open_data_file` would read it as a table or lines.
 bool is_text_file(const fs::path& path);
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/text.hpp"
 #include "models/model.hpp"
 
 // The graphs of a TFLite or Circle file. Circle began as a copy of TFLite's schema, and adds types and operators.
@@ -77,10 +78,6 @@ enum class Op : std::int32_t {
   stablehlo_while = 200,
   stablehlo_case = 209,
 };
-
-inline bool is_one_of(Op code, std::initializer_list<Op> codes) {
-  return std::ranges::find(codes, code) != codes.end();
-}
 
 struct GraphTensor {
   std::string name;

@@ -82,7 +82,7 @@ Nanoseconds time_for_budgets(const std::vector<ComparedSubject>& subjects, const
     const double run_ms = to_ms(plan.run_time + pause);
     ms = std::max(ms, run_ms * static_cast<double>(budgets.runs_needed(run_ms)) / share_timed);
   }
-  return Nanoseconds(ms > 2 * to_ms(longest_budget_time) ? 0 : std::llround(2 * ms * 1e6));
+  return ms > 2 * to_ms(longest_budget_time) ? 0ns : from_ms(2 * ms);
 }
 
 }  // namespace

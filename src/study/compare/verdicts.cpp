@@ -79,7 +79,7 @@ void judge_budgets(ComparedSubject& subject, const Group& group, const BudgetJud
   withdraw_partial(entry.budgets, job.budgets, subject.timed_cases.size(), group.cases.size(), group.cases.is_stream());
   if (subject.waits_only_for_others() && subject.latency.queued_share() > busy_share &&
       job.timing.pause == Nanoseconds{})
-    withdraw_crowded(entry.budgets, job.budgets, entry.latency);
+    withdraw_crowded(entry.budgets, job.budgets, entry.latency, entry.generation);
   withdraw_unsound(entry.budgets, entry.subject, subject.is_baseline ? subject.outputs.steering : entry.steering);
   if (std::ranges::count(entry.budgets, BudgetUnit::ratio, &BudgetCheck::unit) != 0)
     withdraw_unsound(entry.budgets, group.baseline().entry.subject, "");

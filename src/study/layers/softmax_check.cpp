@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "accuracy/tolerance.hpp"
 #include "core/elements.hpp"
 
 namespace inferometer {
@@ -21,8 +22,6 @@ std::vector<double> real_values_of(const Reference& layer) {
   read_real_values(layer.tensor, layer.quantization, 0, values);
   return values;
 }
-
-double step_of(const Reference& layer) { return layer.quantization ? std::ranges::max(layer.quantization->scales) : 0; }
 
 bool is_softmax_along(const SoftmaxStep& step, Axis axis) {
   const std::vector<double> operand = real_values_of(step.operand);
@@ -43,8 +42,9 @@ bool is_softmax_along(const SoftmaxStep& step, Axis axis) {
     }
   }
   // A runtime may take the operand before it is rounded, and the result is rounded again.
-  const double rounding = step_of(step.result) * std::sqrt(static_cast<double>(result.size()));
-  return std::sqrt(errors) <= (usual_softmax_error + step_of(step.operand) / 2) * std::sqrt(squares) + rounding;
+  const double rounding = step_of(step.result.quantization) * std::sqrt(static_cast<double>(result.size()));
+  return std::sqrt(errors) <=
+         (usual_softmax_error + step_of(step.operand.quantization) / 2) * std::sqrt(squares) + rounding;
 }
 
 /// The last comes first, as the likeliest.

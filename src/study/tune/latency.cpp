@@ -69,7 +69,7 @@ class TuneSearch {
         return conclude(compare_with_default({}, "confirmed", std::nullopt, share_of_time(1, 250ms)), 0);
       // A slow model needs its several sets, even if the search has used up the time.
       const double slower_ms = std::max(trials_[0].entry->latency.mean_ms, trials_[challenger].entry->latency.mean_ms);
-      const Nanoseconds run = job_.timing.pause + Nanoseconds(std::llround(slower_ms * 1e6));
+      const Nanoseconds run = job_.timing.pause + from_ms(slower_ms);
       const Nanoseconds time = std::max(share_of_time(2, std::max(usual_comparison_time, 40 * run)), 6 * run);
       CompareResult result = compare_with_default({challenger}, "confirmed", std::nullopt, time);
       if (trials_[challenger].entry->is_sound()) return conclude(std::move(result), challenger);

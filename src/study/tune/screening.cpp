@@ -111,7 +111,7 @@ void BatchScreening::screen(Rung& rung) {
     rung.is_ruled_out |=
         !rung.entry->subject.runtime.lacks_instructions.empty() ||
         std::ranges::any_of(budgets_, [&](const Budget& each) { return is_surely_over(each, *rung.entry); });
-    screening_left_ -= std::max(rung_time, Nanoseconds(std::llround(rung.entry->latency.mean_ms * 1e6)));
+    screening_left_ -= std::max(rung_time, from_ms(rung.entry->latency.mean_ms));
   } catch (const Error& error) {
     rung.entry = {.subject = {.label = rung.candidate.label}, .error = Failure{error.kind(), error.what()}};
   }
