@@ -12,11 +12,14 @@ from pathlib import Path
 import graphs
 from harness import ROOT, inferometer
 from hogs import machine
-from verdicts import tally
 
-# These sides give about 1.3 ms for a hundred layers, and 16 ms for twenty.
-QUICK_SIDE, SLOW_SIDE = 12, 108
+# These sides give about 1.1 ms for a hundred layers, and 16 ms for twenty.
+QUICK_SIDE, SLOW_SIDE = 11, 108
 TRIALS_FOR_EACH_RIVAL = 5
+
+
+def tally(values: list[str]) -> str:
+    return ", ".join(f"{count} {value}" for value, count in Counter(values).most_common())
 
 
 def time_gate(name: str, arguments: list[object], options: argparse.Namespace) -> None:

@@ -1,11 +1,10 @@
-"""How often `compare` is right, and how often other ways to compare are, on a quiet and on a busy machine."""
+"""How often other ways to compare two models err, and how far taking turns distorts the ratio of unlike models."""
 
 import argparse
 import re
 import statistics
 import subprocess
 import tempfile
-from collections import Counter
 from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
@@ -15,24 +14,7 @@ from harness import bare_loop, inferometer
 from hogs import machine
 
 MARGIN = 1.02
-SHORT_SIDE, LONG_SIDE = 16, 64  # about 1 ms and 16 ms
-
-
-def tally(values: list[str]) -> str:
-    return ", ".join(f"{count} {value}" for value, count in Counter(values).most_common())
-
-
-def gate(name: str, baseline: object, candidate: object, trials: int) -> None:
-    runs = [inferometer("compare", baseline, candidate, "--gate") for _ in range(trials)]
-    entries = [result["entries"][1] for result, _ in runs]
-    print(
-        f"  {name}: gate {tally([result['gate'] for result, _ in runs])};",
-        f"speed {tally([entry['speed'] for entry in entries])};",
-        f"median {statistics.median(entry['latency']['median_ms'] for entry in entries):.3f} ms,",
-        f"ratio {statistics.median(entry['ratio'] for entry in entries):.4f},",
-        f"{statistics.median(seconds for _, seconds in runs):.1f} s",
-        flush=True,
-    )
+SIDE = 16  # about 1 ms
 
 
 def peer(name: str, measure: Callable[[Path], float], same: Path, more: Path, trials: int) -> None:
@@ -75,19 +57,12 @@ def against_solo(baseline: Path, candidate: Path, trials: int) -> None:
 
 
 def study(options: argparse.Namespace, folder: Path) -> None:
-    side = LONG_SIDE if options.part == "long" else SHORT_SIDE
-    same = graphs.convolutions(folder / "convolutions.onnx", side)
-    more = graphs.convolutions(folder / "more.onnx", side, extra=True)
-    if options.part in ("gate", "long"):
-        gate("itself", same, same, options.trials)
-        gate("5% more", same, more, options.trials)
-    elif options.part == "plain":
+    same = graphs.convolutions(folder / "convolutions.onnx", SIDE)
+    more = graphs.convolutions(folder / "more.onnx", SIDE, extra=True)
+    if options.part == "plain":
         peer("plain loop", lambda model: bare_loop(model, 300)[1], same, more, options.trials)
     elif options.part == "benchmark_app":
         peer("benchmark_app", lambda model: benchmark_app(options.paths[0], model), same, more, options.trials)
-    elif options.part == "itself":
-        for model in options.paths:
-            gate(model.name, model, model, options.trials)
     else:
         heavy = graphs.dense(folder / "dense_16MB.onnx", 2048)
         for other in (same, graphs.dense(folder / "dense_1MB.onnx", 512), *options.paths):
@@ -96,7 +71,7 @@ def study(options: argparse.Namespace, folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["gate", "long", "plain", "benchmark_app", "itself", "unlike"])
+    parser.add_argument("part", choices=["plain", "benchmark_app", "unlike"])
     parser.add_argument("paths", nargs="*", type=Path, help="the benchmark_app program, or models")
     parser.add_argument("--trials", type=int, default=100)
     parser.add_argument("--only", choices=["quiet", "busy"])
