@@ -41,11 +41,16 @@ std::size_t count_intervals(const std::vector<ComparedSubject>& subjects) {
   return count;
 }
 
-/// A lookout repeats one case, back to back, on one instance. That must be what the turns do too.
+/// A lookout repeats one case, back to back, on one instance. That must be what the turns do too. With several CPU
+/// threads, it would take every stall of one of them for a slow run of the model's.
 bool can_look_out(std::span<const Group> groups, const Job& job) {
-  const auto takes_plain_turns = [](const Group& group) {
+  const auto is_plain = [](const ComparedSubject* each) {
+    return !each->is_alive() ||
+           (!each->entry.generation && (each->waits_only_for_others() || each->entry.subject.device != "cpu"));
+  };
+  const auto takes_plain_turns = [&](const Group& group) {
     return group.schedule->repeats() && !group.cases.runs_in_sequence() && !has_instances(group.subjects) &&
-           std::ranges::none_of(group.subjects, [](const auto* each) { return each->entry.generation.has_value(); });
+           std::ranges::all_of(group.subjects, is_plain);
   };
   return !job.timing.is_exact() && job.timing.pause == 0ns && job.budgets.empty() &&
          std::ranges::all_of(groups, takes_plain_turns);
