@@ -311,8 +311,9 @@ class Timing {
     for (const Notice& notice : cases_.notices()) add_notice(result_.notices, notice);
     result_.notices.insert(result_.notices.end(), findings_.begin(), findings_.end());
     watch_.add_notices(result_.notices, result_.subject);
-    // With rests, the time that passed says nothing of the work.
-    if (!rests()) result_.latency.mean_waiting_ms = watch_.mean_waiting_ms(result_.notices, result_.subject);
+    // With rests, the time that passed says nothing of the work. Nor does a moment, which one stall can fill.
+    if (!rests() && overall_.wall() >= 100ms)
+      result_.latency.mean_waiting_ms = watch_.mean_waiting_ms(result_.notices, result_.subject);
     if (result_.latency.mean_waiting_ms && std::ranges::count(result_.notices, "busy_machine", &Notice::code) != 0)
       withdraw_crowded(result_.budgets, job_.budgets, result_.latency, result_.generation);
     add_cold_notice(result_.notices, processes_.back().status.still_cached);
