@@ -48,7 +48,7 @@ TEST_CASE("no pattern of slow runs that a lookout meets passes the gate") {
   CHECK_FALSE(passes(1, [](const Run& run) { return run.number % 100 >= 90 ? 6 : 1; }));
   CHECK_FALSE(passes(1, [](const Run& run) { return run.number > 100 ? 2 : 1; }));
   CHECK_FALSE(passes(1, [](const Run& run) { return run.number > 100 ? 1.08 : 1; }));
-  for (const std::uint64_t period : {150, 200, 300, 400}) {
+  for (const std::uint64_t period : {150, 200, 300, 400, 500}) {
     CAPTURE(period);
     CHECK_FALSE(passes(2, slow_every(period, 2, 200)));
   }

@@ -54,8 +54,7 @@ std::uint64_t block_runs(const ComparedSubject& subject) {
 }
 
 /// Returns the mean time of a run.
-double run_block(const TurnTaker& side) {
-  const std::uint64_t runs = block_runs(side.subject);
+double run_block(const TurnTaker& side, std::uint64_t runs) {
   Nanoseconds own{};
   run_untimed(
       side, {.min_runs = runs, .watch_after = side.discounts_waiting ? std::optional<std::uint64_t>(0) : std::nullopt},
@@ -84,9 +83,26 @@ double Lookout::take_partners_turn() {
   double ms = 0;
   partner_.subject.attempt([&] {
     refill_caches(partner_);
-    ms = run_block(partner_);
+    ms = run_block(partner_, block_runs(partner_.subject));
   });
   return ms;
+}
+
+// These runs are slow by nature, so they are judged only against their own kind.
+void Lookout::watch_refill() {
+  constexpr double slow_refill = 3;
+  const std::uint64_t runs = watched_.subject.plan.lead_runs;
+  if (runs == 0) return;
+  const double ms = run_block(watched_, runs) * static_cast<double>(runs);
+  const double usual = std::min(fastest_refill_ms_.value_or(ms), ms);
+  fastest_refill_ms_ = usual;
+  if (ms > slow_refill * usual) add_spike(ms - usual, watched_.subject.process_runs);
+}
+
+void Lookout::add_spike(double excess_ms, std::uint64_t run) {
+  spikes_ms_ += excess_ms;
+  squared_spikes_ += excess_ms * excess_ms;
+  if (!first_slow_run_) first_slow_run_ = run;
 }
 
 void Lookout::watch_stretch() {
@@ -97,9 +113,9 @@ void Lookout::watch_stretch() {
   const std::uint64_t most_runs = std::min(runs_in(stretch_factor * partners_turn, subject), shortfall(wanted_, runs_));
   std::vector<double> times;
   subject.attempt([&] {
-    refill_caches(watched_);
+    watch_refill();
     do {
-      times.push_back(run_block(watched_));
+      times.push_back(run_block(watched_, runs));
       spent_ms_ += times.back() * static_cast<double>(runs);
     } while (times.size() * runs < most_runs && spent_ms_ < to_ms(longest_));
   });
@@ -112,10 +128,7 @@ void Lookout::watch_stretch() {
   for (std::size_t i = 0; i < times.size(); ++i) {
     expected_ms_ += expected * static_cast<double>(runs);
     if (times[i] <= spike * most_expected) continue;
-    const double excess = (times[i] - expected) * static_cast<double>(runs);
-    spikes_ms_ += excess;
-    squared_spikes_ += excess * excess;
-    if (!first_slow_run_) first_slow_run_ = subject.process_runs - (times.size() - 1 - i) * runs;
+    add_spike((times[i] - expected) * static_cast<double>(runs), subject.process_runs - (times.size() - 1 - i) * runs);
   }
 }
 

@@ -21,6 +21,8 @@ class Lookout {
 
  private:
   double take_partners_turn();
+  void watch_refill();
+  void add_spike(double excess_ms, std::uint64_t run);
   void watch_stretch();
   double allowance() const;
 
@@ -35,6 +37,7 @@ class Lookout {
   double expected_ms_ = 0;
   double spikes_ms_ = 0;
   double squared_spikes_ = 0;
+  std::optional<double> fastest_refill_ms_;
   std::optional<std::uint64_t> first_slow_run_;
 };
 
