@@ -108,3 +108,20 @@ def test_a_softmax_magnifies_rounding_but_may_be_wrong_too(tmp_path, beta):
     entry = compare_layers(classifier("a.tflite", 0, 0.5, 1), classifier("b.tflite", 3, 0.45, beta))
     assert not entry["named"]["y"]["passed"]
     assert entry["first_divergent"] == (None if beta == 1 else "y")
+
+
+@pytest.mark.parametrize(("mask", "culprit"), [("attention_mask", "scaled"), ("kept", "shifted")])
+def test_error_at_padded_positions_is_not_the_largest_jump(tmp_path, mask, culprit):
+    def encoder(name, scale, shift):
+        nodes = [
+            node("Mul", ["x", "scale"], ["scaled"]),
+            node("Cast", [mask], ["is_real"], to=9),
+            node("Where", ["is_real", "zero", "shift"], ["shifted"]),
+            node("Add", ["scaled", "shifted"], ["y"]),
+        ]
+        weights = {"scale": np.float32(scale), "zero": np.float32(0), "shift": np.float32(shift)}
+        return build(tmp_path / name, nodes, [row("x"), row(mask, dtype="i8")], [row("y")], weights)
+
+    np.savez(tmp_path / "case.npz", x=np.ones((1, 8), "f4"), **{mask: np.array([[1] * 5 + [0] * 3])})
+    entry = compare_layers(encoder("a.onnx", 1, 1), encoder("b.onnx", 1.05, 9), "--input", tmp_path / "case.npz")
+    assert (entry["first_divergent"], entry["largest_jump"]) == ("scaled", culprit)

@@ -3,12 +3,11 @@
 #include <algorithm>
 
 #include "accuracy/judge.hpp"
-#include "core/elements.hpp"
 #include "core/errors.hpp"
 #include "core/exit_code.hpp"
 #include "core/settings.hpp"
-#include "data/generate.hpp"
 #include "study/compare/conclusion.hpp"
+#include "study/compare/padding.hpp"
 #include "study/compare/turn_plan.hpp"
 #include "study/output_notices.hpp"
 
@@ -65,17 +64,8 @@ void note_half_precision(ComparedSubject& subject, const ComparedSubject& baseli
                                   subject.entry.subject.label, to_string(own), to_string(own))});
 }
 
-/// Whether an attention mask hides some tokens, and an output has values for them all the same.
-bool covers_padding(std::span<const FedInput> inputs, std::span<const Tensor> outputs) {
-  return std::ranges::any_of(inputs, [&](const FedInput& input) {
-    const Shape& shape = input.tensor.shape();
-    if (shape.size() != 2 || !is_filled_as_mask({.name = input.name, .dtype = input.tensor.dtype()}, {})) return false;
-    std::vector<double> mask(input.tensor.size());
-    read_elements(input.tensor, 0, mask);
-    return std::ranges::count(mask, 0) != 0 && std::ranges::any_of(outputs, [&](const Tensor& output) {
-             return std::ranges::mismatch(shape, output.shape()).in1 == shape.end();
-           });
-  });
+bool covers_padding(const Padding& padding, std::span<const Tensor> outputs) {
+  return std::ranges::any_of(outputs, [&](const Tensor& output) { return padding.is_in(output); });
 }
 
 class OutputPass {
@@ -133,7 +123,7 @@ class OutputPass {
         if (check.predicted) states_[i].audit.add(index, *check.predicted);
         answers.scores = states_[i].judge->scored_output();
         answers.needs_scores = false;
-        has_padded_outputs_ |= index < cases_.size() && covers_padding(cases_.at(index).inputs, *outputs);
+        has_padded_outputs_ |= index < cases_.size() && covers_padding(Padding(cases_.at(index).inputs), *outputs);
         answers.references = as_references(*subject.resolved, std::move(*outputs));
       } else if (is_comparable(subject)) {
         judge_case(subject, states_[i], {name, index}, *outputs, answers);
@@ -257,7 +247,7 @@ class OutputPass {
     if (has_padded_outputs_ && !summary.passed) {
       subject.notices.push_back(
           {"padding_compared",
-           "the cases are padded, and the padded positions are compared too, in outputs and layers. Their error can "
+           "the cases are padded, and the padded positions are compared too. Their error can "
            "be far larger than that of the real tokens. If your program ignores them, give each case unpadded, in a "
            "file of its own."});
     }

@@ -6,6 +6,7 @@
 #include "accuracy/judge.hpp"
 #include "core/errors.hpp"
 #include "study/compare/output_pass.hpp"
+#include "study/compare/padding.hpp"
 #include "study/layers/softmax_check.hpp"
 
 namespace inferometer {
@@ -59,6 +60,14 @@ std::optional<SoftmaxStep> read_step(LayerReader& reader, const PairProbe::Softm
 bool is_off(const OutputCheck& output) { return output.mismatches != 0 || !output.problem.empty(); }
 
 }  // namespace
+
+void PairProbe::Tally::pool(const OutputCheck& check) {
+  const double squares = check.expected_rms * check.expected_rms * static_cast<double>(check.elements);
+  squared_values += squares;
+  squared_errors +=
+      squares > 0 ? squares * std::pow(check.relative_error, 2) : std::pow(check.max_abs_error.value_or(0), 2);
+  error.values += check.elements;
+}
 
 double PairProbe::load_of(const LayerPair& pair) const {
   const std::uint64_t elements = baseline_.layers()[pair.baseline].elements + subject_.layers()[pair.subject].elements;
@@ -170,11 +179,9 @@ void PairProbe::add_case(const LayerPair& pair, std::size_t case_index, Tally& t
   error.max_abs = std::max(error.max_abs, check.max_abs_error.value_or(check.problem.empty() ? 0 : HUGE_VAL));
   error.relative = std::max(error.relative, measured.relative());
   if (!overall) {
-    const double squares = check.expected_rms * check.expected_rms * static_cast<double>(check.elements);
-    tally.squared_values += squares;
-    tally.squared_errors +=
-        squares > 0 ? squares * std::pow(check.relative_error, 2) : std::pow(check.max_abs_error.value_or(0), 2);
-    error.values += check.elements;
+    const Padding padding(group_.cases.at(case_index).inputs);
+    const bool is_padded = padding.is_in(theirs->tensor) && padding.is_in(ours->tensor);
+    tally.pool(is_padded ? measure_pair(padding.blanked(*theirs), padding.blanked(*ours), {}, {}).check : check);
   }
   if (!theirs->quantization || !ours->quantization || check.expected_rms == 0) return;
   const double step =

@@ -15,7 +15,8 @@ struct LayerError {
   double cosine = 1;
   double max_abs = 0;
   double relative = 0;  ///< The error's norm over the baseline's. It is infinite for another shape, or NaN on one side.
-  double pooled = 0;    ///< The same over all cases together, so a case whose values are near zero does not rule it.
+  /// The same over the real tokens of all cases together, so that neither padding nor a case near zero rules it.
+  double pooled = 0;
   std::uint64_t values = 0;     ///< In all cases.
   bool errs_by_itself = false;  ///< It is a softmax that does not follow from its own operand.
   double rounding = 0;          ///< The relative error of rounding once to its steps, if both sides are quantised.
@@ -33,7 +34,7 @@ struct PairReading {
 /// Measures pairs of layers on all of a group's cases.
 class PairProbe {
  public:
-  PairProbe(LayerReader& baseline, LayerReader& subject, const Group& group)
+  PairProbe(LayerReader& baseline, LayerReader& subject, Group& group)
       : baseline_(baseline), subject_(subject), group_(group) {}
 
   /// Exposes just these pairs, all at once. The `earlier` ones were exposed in other batches.
@@ -55,6 +56,8 @@ class PairProbe {
     double squared_values = 0;
     Extent extent;                           ///< Of the baseline's values in all cases so far.
     std::vector<std::size_t> doubted_cases;  ///< They failed, but larger values in other cases would excuse them.
+
+    void pool(const OutputCheck& check);
   };
 
   void expose(std::span<const LayerPair> pairs, std::span<const LayerPair> earlier);
@@ -64,7 +67,7 @@ class PairProbe {
 
   LayerReader& baseline_;
   LayerReader& subject_;
-  const Group& group_;
+  Group& group_;
 };
 
 }  // namespace inferometer
