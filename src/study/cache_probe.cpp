@@ -66,6 +66,8 @@ std::string find_cached_results(Target& target, Cases& cases, const FitInputs& f
   for (std::size_t n = 0; n < new_inputs; ++n) {
     const auto inputs = new_input(cases, fit, n);
     if (!inputs) return {};
+    // On a busy machine the worker has gone cold while the input was made, which must not count against the new one.
+    if (n != 0) time_one_run(target, Timed::compute);
     feed(target, cases, *inputs);
     fresh = time_one_run(target, Timed::compute);
     feed(target, cases, *inputs);
