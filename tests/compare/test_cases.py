@@ -21,7 +21,7 @@ def test_a_slow_case_among_many_is_timed_and_named(tmp_path):
 @pytest.mark.unsanitized
 def test_far_more_memory_and_a_far_longer_load_are_named(tmp_path):
     subjects = (scripted(tmp_path), scripted(tmp_path, touch_mb=200, load_ms=400))
-    text = cli("compare", *subjects, "--runs", 2, "--json", "r.json", env=ENV).stdout
+    text = cli("compare", *subjects, "--runs", 2, "--processes", 3, "--json", "r.json", env=ENV).stdout
     assert "peak memory" in text.splitlines()[0] and "load" in text.splitlines()[0]
     assert "needs far more memory: a peak of 20" in text and "takes far longer to load" in text
     assert "far" not in result("compare", *reversed(subjects), "--runs", 2, env=ENV)["conclusion"].replace(

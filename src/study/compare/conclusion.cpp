@@ -18,6 +18,8 @@ constexpr double far_more_memory = 1.5;
 constexpr double telling_bytes = 20e6;
 constexpr double far_longer_load = 2;
 constexpr double telling_load_ms = 100;
+/// The median of fewer loads could be one stall of the machine's.
+constexpr std::size_t telling_loads = 3;
 
 std::string percent(const Score& score) { return format("{:.4g}%", score.fraction() * 100); }
 
@@ -112,8 +114,8 @@ std::string conclude_group(const CompareEntry& baseline, std::vector<const Compa
     return unsound + (others.empty() ? "" : format(". Nothing else is {}faster", unsure ? "clearly " : ""));
   }
   const bool were_compared = !others.empty() && others[0]->agreement.verdict == Agreement::agree;
-  const std::string outputs = left_out != 0   ? format(". {} failed, or {} not shown to give the same outputs",
-                                                       count_of(left_out, "subject"), left_out == 1 ? "was" : "were")
+  const std::string outputs = left_out != 0   ? format(". {} ruled out by an error or by the check of outputs",
+                                                       count_of(left_out, "subject is", "subjects are"))
                               : were_compared ? ", and all outputs agree"
                                               : ", and the outputs were not compared";
   if (fastest == others.end()) return format("Nothing is {}faster than {}{}", unsure ? "clearly " : "", base, outputs);
@@ -216,7 +218,8 @@ std::string describe_drawbacks(const CompareEntry& entry, const CompareEntry& ba
                    format_bytes(their_peak));
   }
   const double load = entry.load.total_ms;
-  if (load > baseline.load.total_ms * far_longer_load && load > baseline.load.total_ms + telling_load_ms) {
+  if (entry.latency.processes >= telling_loads && load > baseline.load.total_ms * far_longer_load &&
+      load > baseline.load.total_ms + telling_load_ms) {
     text += format(" {} takes far longer to load: {}, against {}.", name, format_ms(load),
                    format_ms(baseline.load.total_ms));
   }

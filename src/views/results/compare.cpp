@@ -205,10 +205,10 @@ void add_method(View& view, const CompareResult& result) {
   if (measured == result.entries.end()) return;
   const std::string sets = count_of(result.sets.value_or(measured->latency.processes), "set");
   const std::string_view timed = describe_timed(measured->latency.timed);
-  view.remark(is_sweep(result.entries)
-                  ? format("Medians are from {} of processes, {}.", sets, timed)
-                  : format("Ratios are of {}, {}; {:.4g}% intervals from {} of processes; margin {:.3g}%.",
-                           result.statistic, timed, result.confidence * 100, sets, result.margin * 100));
+  const std::string intervals = result.sets == 1 ? "" : format("{:.4g}% intervals ", result.confidence * 100);
+  view.remark(is_sweep(result.entries) ? format("Medians are from {} of processes, {}.", sets, timed)
+                                       : format("Ratios are of {}, {}; {}from {} of processes; margin {:.3g}%.",
+                                                result.statistic, timed, intervals, sets, result.margin * 100));
   add_coverage(view, result.entries);
   std::vector<std::int64_t> in_python;
   for (std::int64_t row = 1; const CompareEntry& entry : result.entries) {
