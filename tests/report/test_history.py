@@ -116,6 +116,14 @@ def test_models_of_one_name_and_other_data_stay_apart(tmp_path):
     assert len(json.loads(report(tmp_path, "--export", "bencher"))) == 6
 
 
+def test_two_spellings_of_a_path_are_one_trend(tmp_path):
+    (tmp_path / "history").mkdir()
+    onnx_models.add_one(tmp_path / "m.onnx")
+    for index, spelling in enumerate(("m.onnx", "./m.onnx")):
+        cli("run", spelling, *QUICK, "--json", f"history/{index}.json", cwd=tmp_path)
+    assert "over 2 results" in report(tmp_path)
+
+
 def test_an_upgrade_keeps_a_benchmarks_name(save, tmp_path):
     save(5)
     save(6, change=lambda record: record["subject"]["runtime"].update(version="1.2.3"))

@@ -109,6 +109,16 @@ def test_cut_params(models):
     assert "cut short" in message
 
 
+def test_an_input_that_follows_a_weight_draws_a_notice(models):
+    graph, file = models / "rtvm/mod.json", models / "rtvm/mod.params"
+    assert "input_among_weights" not in notice_codes(result("inspect", models / "rtvm"))
+    weights = zero_weights(graph)
+    del weights["p2"]
+    file.write_bytes(params(**weights))
+    graph.write_text(graph.read_text().replace('"p2"', '"dense.weight"'))
+    assert "input_among_weights" in notice_codes(result("inspect", models / "rtvm"))
+
+
 def test_missing_or_misshapen_weight(models):
     weights, file = zero_weights(models / "rtvm/mod.json"), models / "rtvm/mod.params"
     file.write_bytes(params(**{**weights, "p2": weights["p2"].ravel()}))
