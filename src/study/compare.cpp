@@ -23,11 +23,13 @@ std::vector<ComparedSubject> resolve_subjects(const std::vector<SubjectSettings>
                                               const StudyContext& context) {
   std::vector<ComparedSubject> subjects(settings.size());
   std::size_t cpus_wanted = 0;
+  std::map<std::string, int> label_counts;
   for (std::size_t i = 0; i < subjects.size(); ++i) {
     ComparedSubject& each = subjects[i];
     each.entry.baseline = first_of_same_sizes(settings, i);
     each.is_baseline = each.entry.baseline == i;
-    each.entry.subject.label = settings[i].label;
+    each.entry.subject.label = each.name_in_samples = settings[i].label;
+    if (const int count = ++label_counts[settings[i].label]; count > 1) each.name_in_samples += format(" #{}", count);
     each.attempt([&] { each.entry.subject = each.resolved.emplace(settings[i], context).record(); });
     if (const auto& error = each.entry.error; error && error->kind != ErrorKind::unavailable)
       throw Error(error->kind, error->message);

@@ -67,6 +67,14 @@ def test_without_its_baseline_a_subject_has_a_latency_but_no_verdict(tmp_path):
     assert record["gate"] == "fail"
 
 
+def test_the_samples_tell_the_sides_of_a_self_comparison_apart(tmp_path):
+    subject = scripted(tmp_path)
+    label = compare(subject, subject, "--runs", 4, "--samples", "samples.csv")["entries"][0]["subject"]["label"]
+    with open("samples.csv") as file:
+        timed = [row["subject"] for row in csv.DictReader(file) if row["phase"] == "timed"]
+    assert sorted(timed) == [label] * 4 + [f"{label} #2"] * 4
+
+
 def test_exact_counts_are_made_in_fresh_processes_on_the_same_cores(tmp_path):
     subjects = (scripted(tmp_path), scripted(tmp_path, launch_ms=0.1))
     record = compare(*subjects, "--runs", 41, "--processes", 3, "--samples", tmp_path / "samples.csv")

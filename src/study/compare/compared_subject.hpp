@@ -37,6 +37,7 @@ struct FedCase {
 /// All that a comparison keeps for one subject: its target, its measurements so far, and its entry in the result.
 struct ComparedSubject {
   CompareEntry entry;
+  std::string name_in_samples;  ///< Its label, numbered if an earlier subject has the same.
   bool is_baseline = false;
   std::size_t group = 0;  ///< The position of its Group among all groups.
   std::optional<ResolvedSubject> resolved;

@@ -10,7 +10,7 @@ void TurnTaker::pass_on(const std::string& case_name, std::string_view phase, co
                         std::span<const Sample> samples) const {
   if (block.instance == 0) subject.process_runs += samples.size();
   subject.most_process_runs = std::max(subject.most_process_runs, subject.process_runs);
-  context.samples({subject.entry.subject.label, set, case_name, phase, block.instance}, samples);
+  context.samples({subject.name_in_samples, set, case_name, phase, block.instance}, samples);
 }
 
 void TurnTaker::take_sequence(std::span<const Draw> draws) const {
