@@ -111,14 +111,6 @@ std::int64_t Flags::whole(std::string_view name, std::int64_t least, std::int64_
   return get(name, [&](std::string_view text) { return parse_integer(text, least, most); });
 }
 
-std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most) {
-  const auto number = parse_number<std::int64_t>(trim(text));
-  if (!number || *number < least || *number > most) {
-    fail(ErrorKind::usage, "expected a whole number from {} to {}; found '{}'", least, most, text);
-  }
-  return *number;
-}
-
 std::string describe_flags(std::span<const Flag> table) {
   std::string working;
   std::string refusals;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/errors.hpp"
+#include "core/option.hpp"
 
 namespace inferometer::compat {
 
@@ -82,9 +83,6 @@ class Flags {
   std::vector<Notice> notices_;
   bool wants_help_ = false;
 };
-
-/// A whole number in a range that may be negative.
-std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most);
 
 /// The flags that work, and then those that are refused, one to a line.
 std::string describe_flags(std::span<const Flag> table);

@@ -5,6 +5,18 @@
 #include <cmath>
 
 namespace inferometer {
+namespace {
+
+template <class Integer>
+Integer parse_within(std::string_view text, Integer least, Integer most) {
+  const auto number = parse_number<Integer>(trim(text));
+  if (!number || *number < least || *number > most) {
+    fail(ErrorKind::usage, "expected a whole number from {} to {}; found '{}'", least, most, text);
+  }
+  return *number;
+}
+
+}  // namespace
 
 std::string_view title_of(OptionGroup group) {
   return std::array{"Subject",  "Data",   "Saving",    "Checking", "Timing",    "Comparing", "Load",   "Starting",
@@ -12,12 +24,10 @@ std::string_view title_of(OptionGroup group) {
       .at(static_cast<std::size_t>(group));
 }
 
-std::uint64_t WholeNumber::operator()(std::string_view text) const {
-  const auto number = parse_number<std::uint64_t>(trim(text));
-  if (!number || *number < least || *number > most) {
-    fail(ErrorKind::usage, "expected a whole number from {} to {}; found '{}'", least, most, text);
-  }
-  return *number;
+std::uint64_t WholeNumber::operator()(std::string_view text) const { return parse_within(text, least, most); }
+
+std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most) {
+  return parse_within(text, least, most);
 }
 
 std::string OneOf::operator()(std::string_view text) const {

@@ -81,6 +81,9 @@ struct WholeNumber {
   std::uint64_t operator()(std::string_view text) const;
 };
 
+/// Its range may be negative.
+std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most);
+
 /// Takes these words in any letter case.
 struct OneOf {
   std::vector<std::string> words;
