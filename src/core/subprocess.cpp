@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <sstream>
 
 #include "core/errors.hpp"
 
@@ -93,6 +94,12 @@ bool Subprocess::has_ended() const {
   return status_ || waitid(P_PID, id_, &state, WEXITED | WNOHANG | WNOWAIT) != 0 || state.si_pid != 0;
 }
 
+void Subprocess::dismiss_descendants() const {
+  if (status_ || descendants_of(id_).empty()) return;
+  stop();  // or a pool would replace them
+  for (const pid_t each : descendants_of(id_)) ::kill(each, SIGTERM);
+}
+
 int Subprocess::wait() {
   if (status_) return *status_;
   int status = 0;
@@ -104,6 +111,21 @@ int Subprocess::wait() {
 int Subprocess::kill() {
   signal(SIGKILL);
   return wait();
+}
+
+std::vector<pid_t> descendants_of(pid_t id) {
+  const pid_t session = getsid(id);
+  std::vector<pid_t> family{id};
+  for (std::size_t next = 0; next < family.size(); ++next) {
+    for (const fs::path& list : find_files(format("/proc/{}/task", family[next]), "*/children")) {
+      std::istringstream children(read_text_or_empty(list));
+      for (pid_t child = 0; children >> child;) {
+        if (getsid(child) == session) family.push_back(child);
+      }
+    }
+  }
+  family.erase(family.begin());
+  return family;
 }
 
 std::string describe_ending(int status) {

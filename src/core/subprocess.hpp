@@ -36,6 +36,8 @@ class Subprocess {
   /// Sends SIGSTOP, and returns once none of its threads runs.
   void stop() const;
   bool has_ended() const;
+  /// Asks its descendants to end. One that cleans up for the others, as Python's resource tracker does, can decline.
+  void dismiss_descendants() const;
   /// Both return its exit code, or the negative of the signal that ended it.
   int wait();
   int kill();
@@ -44,6 +46,10 @@ class Subprocess {
   pid_t id_;
   std::optional<int> status_;
 };
+
+/// The processes that this one has started, and theirs. One in a session of its own is meant to live apart, and is left
+/// out.
+std::vector<pid_t> descendants_of(pid_t id);
 
 /// "exited with status 2" or "was killed by signal 6 (Aborted)", for what `wait` returned.
 std::string describe_ending(int status);

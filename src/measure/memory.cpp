@@ -1,10 +1,13 @@
 #include "measure/memory.hpp"
 
 #include <malloc.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
 
+#include "core/subprocess.hpp"
 #include "core/text.hpp"
 #include "measure/host.hpp"
 
@@ -34,6 +37,22 @@ std::uint64_t resident_bytes_of(const std::set<fs::path>& files) {
     if (counts && key == "Anonymous:") bytes -= kilobytes_in(line.substr(key.size()));
   }
   return bytes;
+}
+
+std::uint64_t private_bytes_of(std::span<const pid_t> processes) {
+  std::uint64_t bytes = 0;
+  for (const pid_t id : processes) {
+    for (const std::string_view key : {"Private_Clean", "Private_Dirty"})
+      bytes += kilobytes_in(proc_field(format("/proc/{}/smaps_rollup", id), key));
+  }
+  return bytes;
+}
+
+/// It grows whenever a child process ends and is waited for.
+long faults_of_ended_children() {
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  return usage.ru_minflt;
 }
 
 }  // namespace
@@ -74,10 +93,14 @@ void MemoryMeter::note_step(const std::string& name) {
   auto step = std::ranges::find_if(steps_, [&](const auto& known) { return known.first == name; });
   if (step == steps_.end()) step = steps_.emplace(step, name, 0);
   step->second += allocated - std::exchange(allocated_, allocated);
+  ended_helpers_faults_ = faults_of_ended_children();
 }
 
 Memory MemoryMeter::read(std::span<const fs::path> model_files) {
   note_peak();
+  const std::vector<pid_t> helpers = descendants_of(getpid());
+  // Importing a library may run a short program, so those that ended before the later runs do not count.
+  has_had_helpers_ |= !helpers.empty() || faults_of_ended_children() != ended_helpers_faults_;
   note_step("later_runs");
   // How much freed memory the allocator keeps is luck: the length of a file's name can change it by a third of the
   // model.
@@ -92,6 +115,12 @@ Memory MemoryMeter::read(std::span<const fs::path> model_files) {
     return std::ranges::none_of(model_files, [&](const fs::path& file) { return fs::equivalent(file, path, ignored); });
   });
   if (!mapped.empty()) memory.phases_bytes.emplace_back("mapped", resident_bytes_of(mapped));
+  if (has_had_helpers_) {
+    const std::uint64_t bytes = private_bytes_of(helpers);
+    memory.phases_bytes.emplace_back(helpers_phase, bytes);
+    memory.steady_bytes += bytes;
+    memory.peak_bytes = std::max(memory.peak_bytes, memory.steady_bytes);
+  }
   std::int64_t own = 0;
   for (const auto& [name, bytes] : memory.phases_bytes) own += name == "library" ? 0 : bytes;
   memory.model_bytes = std::max<std::int64_t>(own, 0);

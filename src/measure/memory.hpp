@@ -14,6 +14,9 @@ std::int64_t anonymous_bytes();
 
 std::set<fs::path> mapped_files();
 
+/// The phase of a `Memory` that holds what only the model's own child processes have, if it has any.
+inline constexpr std::string_view helpers_phase = "helper_processes";
+
 /// It holds for the rest of the process, and slows loading and running, so such a process is not timed.
 void return_freed_blocks_at_once();
 
@@ -37,6 +40,8 @@ class MemoryMeter {
   std::uint64_t harness_ = 0;
   std::uint64_t most_harness_ = 0;
   std::uint64_t peak_ = 0;
+  long ended_helpers_faults_ = 0;  ///< As of the last step.
+  bool has_had_helpers_ = false;
   std::vector<std::pair<std::string, std::int64_t>> steps_;
 };
 

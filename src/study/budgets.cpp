@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/errors.hpp"
+#include "measure/memory.hpp"
 #include "stats/intervals.hpp"
 #include "stats/paired.hpp"
 
@@ -19,6 +20,13 @@ constexpr Nanoseconds time_for_mean = 20s;
 
 std::uint64_t runs_for(const Budget& budget) {
   return budget.figure == Budget::Figure::percentile ? runs_for_percentile(budget.percent) : 0;
+}
+
+constexpr const char* unknown_peak = "a model starts processes of its own, whose peak of memory cannot be read";
+
+bool has_helpers(const Evidence& evidence) {
+  return std::ranges::any_of(evidence.memory.phases_bytes,
+                             [](const auto& each) { return each.first == helpers_phase; });
 }
 
 }  // namespace
@@ -94,6 +102,9 @@ BudgetCheck BudgetJudge::judge(const Budget& budget, const Evidence& subject, co
                   : interval.low > budget.limit ? BudgetVerdict::missed
                                                 : BudgetVerdict::undecided;
   if (check.verdict == BudgetVerdict::undecided) check.doubt = explain_doubt(budget, check, subject);
+  if (budget.is_of_memory() && has_helpers(subject)) withdraw({&check, 1}, BudgetVerdict::met, unknown_peak);
+  if (budget.is_of_memory() && budget.is_relative() && has_helpers(*baseline))
+    withdraw({&check, 1}, BudgetVerdict::missed, unknown_peak);
   return check;
 }
 

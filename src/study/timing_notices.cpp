@@ -32,10 +32,11 @@ void add_timing_notices(RunResult& result, bool cut_short, bool processes_are_al
   };
   if (cut_short) {
     add("slow_model",
-        format("loading takes {} and a run {}, so there was time for only {} in {}. For a firmer figure, "
+        format("loading and the first run take {}, and a later run {}, so there was time for only {} in {}. For a "
+               "firmer figure, "
                "give a longer --time, or --processes 5.",
-               format_ms(result.load.total_ms), format_ms(latency.median_ms), count_of(latency.runs, "run"),
-               count_of(latency.process_medians_ms.size(), "process", "processes")));
+               format_ms(result.load.total_ms + result.load.first_run_ms), format_ms(latency.median_ms),
+               count_of(latency.runs, "run"), count_of(latency.process_medians_ms.size(), "process", "processes")));
   }
   const auto [fastest, slowest] = std::ranges::minmax(own.process_medians_ms);
   if (processes_are_alike && slowest > fastest * unsteady_spread) {

@@ -137,7 +137,8 @@ void TimingWatch::add_pattern_notices(std::vector<Notice>& notices) const {
 std::optional<double> TimingWatch::mean_waiting_ms(std::span<const Notice> notices,
                                                    const SubjectRecord& subject) const {
   const bool is_alone = subject.is_one_cpu_thread() && works_alone(cpu_, thread_cpu_) &&
-                        std::ranges::count(notices, "too_many_threads", &Notice::code) == 0;
+                        std::ranges::count(notices, "too_many_threads", &Notice::code) == 0 &&
+                        std::ranges::count(notices, "helper_processes", &Notice::code) == 0;
   if (!is_alone || queued_ <= wall_ * busy_share) return std::nullopt;
   // Some of the waiting falls between the runs, so what counts is how far the runs exceed their work.
   const double work_ms = to_ms(wall_ - set_up_) * (1 - to_ms(queued_) / to_ms(wall_));

@@ -40,7 +40,8 @@ std::string without_colours(std::string text) {
 }  // namespace
 
 Child::Child(std::vector<std::string> command, std::size_t padding, std::function<void(std::string_view)> echo)
-    : echo_(std::move(echo)),
+    : is_worker_(true),
+      echo_(std::move(echo)),
       process_(start(std::move(command), {.environment = padded_environment(padding)}, false)) {}
 
 Child::Child(std::vector<std::string> command, std::function<void(std::string_view)> echo)
@@ -56,8 +57,13 @@ pid_t Child::start(std::vector<std::string> command, SpawnOptions options, bool 
   return spawn(std::move(command), std::move(options));
 }
 
+int Child::kill() {
+  if (is_worker_) process_.dismiss_descendants();
+  return process_.kill();
+}
+
 Child::~Child() {
-  process_.kill();
+  kill();
   collect_output();  // if its answers never kept us waiting, none of its stderr has been read
 }
 
@@ -94,7 +100,7 @@ void Child::thaw() {
 }
 
 // A process closes its socket only once it is exiting, when a further signal no longer changes its status.
-std::string Child::reap() { return describe_ending(process_.kill()); }
+std::string Child::reap() { return describe_ending(kill()); }
 
 std::string Child::dismiss() {
   socket_ = Descriptor();

@@ -38,9 +38,12 @@ class Child {
 
  private:
   pid_t start(std::vector<std::string> command, SpawnOptions options, bool has_own_stdout);
+  /// What a worker's model has started ends with it.
+  int kill();
   bool ends_within(Nanoseconds time);
   void collect_output();
 
+  bool is_worker_ = false;
   bool frozen_ = false;
   Descriptor socket_;
   Descriptor replies_;

@@ -1,5 +1,7 @@
 #include "worker/hosted_subject.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -9,6 +11,7 @@
 #include "core/elements.hpp"
 #include "core/errors.hpp"
 #include "core/shape.hpp"
+#include "core/subprocess.hpp"
 #include "measure/libraries.hpp"
 #include "measure/page_cache.hpp"
 #include "measure/placement.hpp"
@@ -196,6 +199,12 @@ Status HostedSubject::status() {
   if (const auto unbound = instances_[0]->workload().unbound(); !unbound.empty()) {
     status.notices.push_back(
         {"not_bound", format("the runtime cannot work in our memory for {}, so it is copied.", join(unbound))});
+  }
+  if (!descendants_of(getpid()).empty()) {
+    status.notices.push_back(
+        {"helper_processes",
+         "the model has started processes of its own, which share its cores. Their CPU time is not "
+         "counted, and their memory only as it is after the runs."});
   }
   for (const fs::path& path : mapped_files()) {
     if (!own_files_.contains(path)) status.runtime_files.push_back(path);

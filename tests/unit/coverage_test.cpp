@@ -77,8 +77,8 @@ void check_coverage(const TimingSettings& timing) {
       CAPTURE(correlation);
       CAPTURE(offset);
       CHECK(held >= 920);
-      // With smaller offsets the allowance for drift, which this machine lacks, is most of the interval.
-      if (offset == 0.1) CHECK(held <= 980);
+      // With smaller offsets or more processes, most of the interval allows for a drift that this machine lacks.
+      if (offset == 0.1 && !timing.time) CHECK(held <= 980);
     }
   }
 }

@@ -41,7 +41,7 @@ TEST_CASE("a slow model gets fewer processes, and says so") {
   const RunResult slow_load = run({.ms = always(1), .load_ms = 3400});
   CHECK(slow_load.latency.process_medians_ms.size() == 2);
   CHECK(slow_load.load.total_ms == exactly(3400));
-  CHECK_SAYS(only_notice(slow_load, "slow_model"), "loading takes 3.40 s");
+  CHECK_SAYS(only_notice(slow_load, "slow_model"), "loading and the first run take 3.40 s");
 }
 
 TEST_CASE("the throughput of instances adds up") {
