@@ -11,8 +11,11 @@ namespace inferometer {
 namespace {
 
 // Warming up can make one or two runs slow, but not every other run.
-constexpr std::size_t new_inputs = 3;
-constexpr double telling_speedup = 4;
+constexpr std::size_t fewest_inputs = 3;
+constexpr double plain_speedup = 4;
+/// A cache of only a part of the work saves less, which noise can mimic, but not this many times in a row.
+constexpr std::size_t most_inputs = 10;
+constexpr double telling_speedup = 1.25;
 constexpr double telling_saving_ns = 20e3;
 
 /// Changes every floating-point value by a few hundredths. Returns whether any has changed.
@@ -63,7 +66,8 @@ std::optional<std::vector<FedInput>> new_input(Cases& cases, const FitInputs& fi
 std::string find_cached_results(Target& target, Cases& cases, const FitInputs& fit) try {
   double fresh = 0;
   double repeated = 0;
-  for (std::size_t n = 0; n < new_inputs; ++n) {
+  bool is_plain = true;
+  for (std::size_t n = 0; n < (is_plain ? fewest_inputs : most_inputs); ++n) {
     const auto inputs = new_input(cases, fit, n);
     if (!inputs) return {};
     // On a busy machine the worker has gone cold while the input was made, which must not count against the new one.
@@ -73,10 +77,11 @@ std::string find_cached_results(Target& target, Cases& cases, const FitInputs& f
     feed(target, cases, *inputs);
     repeated = time_one_run(target, Timed::compute);
     if (fresh < std::max(repeated * telling_speedup, repeated + telling_saving_ns)) return {};
+    is_plain &= fresh >= repeated * plain_speedup;
   }
   return format(
       "it seems to remember its results: a new input took {}, and the same one again {}. Timed runs repeat their "
-      "inputs, so only the lookup would be timed. Turn its cache off",
+      "inputs, so the work that it remembers would not be timed. Turn its cache off",
       format_ms(fresh / 1e6), format_ms(repeated / 1e6));
 } catch (const Error& error) {
   if (!refuses_inputs(error) && error.kind() != ErrorKind::file) throw;

@@ -297,6 +297,11 @@ def test_a_cache_is_found_on_token_ids(app, tmp_path):
     assert "Turn its cache off" in refusal("run", app(REMEMBERS), "--input", tmp_path / "ids.npy", *QUICK)
 
 
+def test_a_cache_of_half_the_work_is_found(app):
+    source = REMEMBERS + "    def half(x):\n        time.sleep(0.05)\n        return f(x)\n"
+    assert "Turn its cache off" in refusal("run", app(source, "half"), "--shape", "2", *QUICK)
+
+
 def test_warming_up_is_not_taken_for_a_cache(app):
     function = app("import time\nwaits = [0.02] * 4\ndef f(x):\n    if waits: time.sleep(waits.pop())\n    return x")
     assert result("run", function, "--shape", "2", *QUICK)["latency"]["median_ms"] > 0
