@@ -113,7 +113,7 @@ class Cases::State {
     if (!target_.open_sizes_are_one) guessed_sizes = generated_.guesses();
     fitter_.refuse_idle_settings();
     generated_.refuse_idle_settings(*first_inputs_);
-    variants = is_collection() ? 0 : generated_.count_variants(*first_inputs_);
+    if (!is_collection()) variants = generated_.list_variants(*first_inputs_);
   }
 
   Case load(std::size_t index, bool with_answers) {
@@ -135,10 +135,11 @@ class Cases::State {
   }
 
   Case load_variant(std::size_t index) {
-    const bool is_batched = index + 1 == GeneratedInputs::batched_variant;
-    return {.name = format("generated {}{}", index + 2, is_batched ? ", a batch of 2" : ""),
-            .inputs = load_inputs(0, index + 1),
-            .is_batched = is_batched};
+    constexpr std::array details{"", "", ", a batch of 2", ", shorter lengths", ", other settings", ", a filled cache"};
+    const CaseKind kind = variants.at(index);
+    return {.name = format("generated {}{}", index + 2, details.at(static_cast<std::size_t>(kind))),
+            .inputs = load_inputs(0, {index + 1, kind}),
+            .kind = kind};
   }
 
   bool is_collection() const { return !varying_.empty(); }
@@ -182,7 +183,7 @@ class Cases::State {
     }
   }
 
-  std::size_t variants = 0;
+  std::vector<CaseKind> variants;
   bool is_unasked = false;
   std::string guessed_sizes;
   std::size_t size = 1;
@@ -369,7 +370,7 @@ class Cases::State {
     }
   }
 
-  std::vector<FedInput> load_inputs(std::size_t index, std::size_t variant = 0) {
+  std::vector<FedInput> load_inputs(std::size_t index, GeneratedInputs::Variant variant = {}) {
     std::vector<std::optional<FedInput>> fed(inputs_.size());
     std::vector<std::pair<fs::path, std::string>> unused;
     const auto feed = [&](const fs::path& path, const InputSet& set) {
@@ -442,7 +443,7 @@ bool Cases::has_expected() const { return !state_->expected.empty(); }
 bool Cases::has_labels() const { return state_->labels.has_value(); }
 LabelAudit Cases::label_audit() const { return state_->labels ? state_->labels->audit() : LabelAudit(); }
 Case Cases::load(std::size_t index, bool with_answers) { return state_->load(index, with_answers); }
-std::size_t Cases::variant_count() const { return state_->variants; }
+std::size_t Cases::variant_count() const { return state_->variants.size(); }
 Case Cases::load_variant(std::size_t index) { return state_->load_variant(index); }
 const std::vector<Notice>& Cases::notices() const { return state_->notices; }
 

@@ -27,14 +27,25 @@ struct DataTarget {
   fs::path model;  ///< `test_data_set_*` folders are looked for beside it.
 };
 
+/// Generated inputs have further cases, on which only outputs are compared. Each kind tests what the usual case cannot.
+enum class CaseKind {
+  usual,
+  padded,          ///< An attention mask hides the later half of each sequence.
+  batched,         ///< The batch is two, since an export may be right for its first row alone.
+  shortened,       ///< Inputs that give a sequence's length give half of it.
+  other_settings,  ///< A factor, a sample rate or the choice of an If is not the usual one.
+  filled_cache,    ///< A KV cache that is usually empty holds some tokens.
+};
+
 struct FedInput {
   std::string name;
   Tensor tensor;       ///< Of the input's stored type, in its layout.
   std::string source;  ///< Where it came from and what was done to it: "random in -1..1".
   bool generated = false;
-  bool random = false;  ///< Generated, and not all of one value that the model or the user called for.
-  bool padded = false;  ///< A generated mask that hides some tokens.
-  int sample_rate = 0;  ///< Of sound from a file.
+  bool random = false;                   ///< Generated, and not all of one value that the model or the user called for.
+  bool padded = false;                   ///< A generated mask that hides some tokens.
+  int sample_rate = 0;                   ///< Of sound from a file.
+  CaseKind varies_in = CaseKind::usual;  ///< For a derived value, the kind of case in which it is another.
 };
 
 /// One inference.
@@ -44,7 +55,7 @@ struct Case {
   std::vector<NamedTensor> expected;  ///< As the files hold them; accuracy/ matches them to the outputs.
   std::optional<std::int64_t> label;
   std::optional<double> tolerance;  ///< See EmbeddedCase.
-  bool is_batched = false;          ///< It is the generated variant with a batch of two.
+  CaseKind kind = CaseKind::usual;
 };
 
 /// The inferences that the settings describe: at least one. Cases are read on demand, in any order.
@@ -76,7 +87,7 @@ class Cases {
   /// `with_answers` also reads the expected outputs and the label.
   Case load(std::size_t index, bool with_answers = true);
   /// Further inputs for a plain inference on generated values, to compare outputs on; there are none otherwise. They
-  /// have other values. One has a padded attention mask, and one a batch of two if the batch is open.
+  /// have other values, and include a case of each kind that the model has inputs for.
   std::size_t variant_count() const;
   Case load_variant(std::size_t index);
   /// The sizes that are our own choice, as options would give them. Empty if there are none that could be otherwise.

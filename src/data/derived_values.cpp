@@ -1,6 +1,7 @@
 #include "data/derived_values.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "core/dtype.hpp"
@@ -13,12 +14,18 @@ namespace inferometer {
 namespace {
 
 constexpr std::int64_t usual_sample_rate = 16000;
+constexpr std::int64_t other_sample_rate = 8000;
+constexpr double other_factor = 1.25;
 /// More floats than this are data, whatever their name.
 constexpr std::size_t most_factors = 4;
 
 struct Pattern {
   std::vector<double> values;  ///< They repeat until the tensor is full.
   std::string source;
+  CaseKind varies_in = CaseKind::usual;
+  double other_value = 0;  ///< That kind of case has it in every place.
+
+  Pattern varying(CaseKind kind, double value) const { return {values, source, kind, value}; }
 };
 
 Pattern all(std::int64_t value, std::string_view reason) {
@@ -54,35 +61,44 @@ class Deriver {
         shape_(settled.shapes[position]),
         name_(undecorated(input_.name)) {}
 
-  std::optional<FedInput> derive() const {
+  std::optional<FedInput> derive(CaseKind kind) const {
     if (input_.dtype == DType::string) return structure();
-    const auto pattern = std::ranges::count(target_.carried, position_) != 0 ? Pattern{{0}, "zeros"} : find_pattern();
+    auto pattern = std::ranges::count(target_.carried, position_) != 0 ? Pattern{{0}, "zeros"} : find_pattern();
     if (!pattern) return std::nullopt;
+    if (kind != CaseKind::usual && kind == pattern->varies_in) pattern->values = {pattern->other_value};
     const ValueLimits limits = value_limits(input_.dtype);
     if (std::ranges::max(pattern->values) > limits.highest) return std::nullopt;
     Tensor real(DType::float64, shape_);
     const auto values = real.values<double>();
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = pattern->values[i % pattern->values.size()];
     Converted stored = convert(std::move(real), {.quantize = input_.quantization, .dtype = input_.dtype});
-    return FedInput{input_.name, std::move(stored.tensor), pattern->source, true};
+    return FedInput{.name = input_.name,
+                    .tensor = std::move(stored.tensor),
+                    .source = pattern->source,
+                    .generated = true,
+                    .varies_in = pattern->varies_in};
   }
 
  private:
   std::optional<Pattern> find_pattern() const {
     const auto hint = target_.hints.find(input_.name);
-    if (input_.quantization || (hint != target_.hints.end() && hint->second.is_choice)) return std::nullopt;
+    if (input_.quantization) return std::nullopt;
+    if (hint != target_.hints.end() && hint->second.is_choice) return choice(hint->second);
     const std::size_t count = element_count(shape_);
     const DTypeTraits& type = traits(input_.dtype);
     if (count == 1 && mentions(name_, {"use_cache", "use_past"})) {
       return all(settled_.past > 0 ? 1 : 0, settled_.past > 0 ? "the cache is filled" : "the cache is empty");
     }
     if (count == 1 && is_sample_rate(input_)) {
-      return settled_.sample_rate ? all(*settled_.sample_rate, "the sound's rate")
-                                  : all(usual_sample_rate, "a sample rate");
+      return settled_.sample_rate
+                 ? all(*settled_.sample_rate, "the sound's rate")
+                 : all(usual_sample_rate, "a sample rate").varying(CaseKind::other_settings, other_sample_rate);
     }
     if (const auto sides = picture_size()) return sides;
     if (type.kind == DTypeKind::floating && count <= most_factors && mentions(name_, {"speed", "scale"})) {
-      return all(1, "a neutral factor");
+      // Several may be those of a Resize, which runtimes take only for some axes.
+      const Pattern neutral = all(1, "a neutral factor");
+      return count == 1 ? neutral.varying(CaseKind::other_settings, other_factor) : neutral;
     }
     if (!type.is_integer()) return std::nullopt;
     if (name_ == "beam_idx") return counting(0, static_cast<std::int64_t>(count), "each beam continues itself");
@@ -92,6 +108,13 @@ class Deriver {
     const bool is_one_for_each_row = shape_.size() < 2 || std::cmp_equal(count, shape_[0]);
     return is_one_for_each_row ? length(hint != target_.hints.end() && hint->second.reason == is_a_length)
                                : std::nullopt;
+  }
+
+  Pattern choice(const ValueHint& hint) const {
+    const double other = is_sample_rate(input_) && hint.high != other_sample_rate ? other_sample_rate
+                         : hint.high > 0                                          ? static_cast<double>(hint.high - 1)
+                                                                                  : 1;
+    return all(hint.high, hint.reason).varying(CaseKind::other_settings, other);
   }
 
   std::optional<Pattern> picture_size() const {
@@ -126,7 +149,8 @@ class Deriver {
   }
 
   static Pattern length_of(const std::string& sequence, std::int64_t size) {
-    return all(size, format("the length of {}", sequence));
+    const Pattern whole = all(size, format("the length of {}", sequence));
+    return size < 2 ? whole : whole.varying(CaseKind::shortened, std::ceil(static_cast<double>(size) / 2));
   }
 
   bool has_length_at(const std::string& name, std::size_t axis) const {
@@ -173,8 +197,8 @@ class Deriver {
 }  // namespace
 
 std::optional<FedInput> derive_values(std::size_t position, const DataTarget& target, const OpenSizes& sizes,
-                                      const SettledSizes& settled) {
-  return Deriver(position, target, sizes, settled).derive();
+                                      const SettledSizes& settled, CaseKind kind) {
+  return Deriver(position, target, sizes, settled).derive(kind);
 }
 
 }  // namespace inferometer

@@ -1,11 +1,17 @@
 #include "data/generated_inputs.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "core/errors.hpp"
 #include "data/derived_values.hpp"
 
 namespace inferometer {
+namespace {
+
+constexpr std::int64_t tokens_in_filled_cache = 16;
+
+}  // namespace
 
 GeneratedInputs::GeneratedInputs(const DataSettings& settings, std::vector<TensorInfo> inputs, const DataTarget& target)
     : inputs_(std::move(inputs)),
@@ -17,20 +23,23 @@ GeneratedInputs::GeneratedInputs(const DataSettings& settings, std::vector<Tenso
       seed_has_other_use_(settings.seed_has_other_use),
       vendor_ranges_(settings.vendor_ranges) {}
 
-std::vector<FedInput> GeneratedInputs::complete(std::vector<std::optional<FedInput>> fed, std::size_t variant,
+std::vector<FedInput> GeneratedInputs::complete(std::vector<std::optional<FedInput>> fed, Variant variant,
                                                 std::vector<Notice>& notices) {
   std::vector<std::optional<Shape>> known(inputs_.size());
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     if (fed[i] || inputs_[i].rank_known) known[i] = fed[i] ? fed[i]->tensor.shape() : inputs_[i].shape;
-    if (variant != batched_variant) continue;
-    for (const std::size_t axis : open_batch_axes(i)) known[i].value()[axis] = 2;
+    if (variant.kind == CaseKind::batched) {
+      for (const std::size_t axis : open_axes(i, SizeRole::batch)) known[i].value()[axis] = 2;
+    } else if (variant.kind == CaseKind::filled_cache) {
+      for (const std::size_t axis : open_axes(i, SizeRole::past)) known[i].value()[axis] = tokens_in_filled_cache;
+    }
   }
   SettledSizes settled = sizes_.settle(known, rung_);
   for (const auto& each : fed) {
     if (each && each->sample_rate != 0) settled.sample_rate = each->sample_rate;
   }
-  guesses_ = settled.guesses;
-  if (!guesses_.empty()) {
+  if (variant.number == 0) guesses_ = settled.guesses;
+  if (variant.number == 0 && !guesses_.empty()) {
     add_notice(notices, {"open_size", format("the model leaves sizes open, and the figures are for {}. Give your own "
                                              "in their place, or real data with --input.",
                                              guesses_)});
@@ -42,12 +51,13 @@ std::vector<FedInput> GeneratedInputs::complete(std::vector<std::optional<FedInp
   return all;
 }
 
-FedInput GeneratedInputs::make(std::size_t position, const SettledSizes& settled, std::size_t variant,
+FedInput GeneratedInputs::make(std::size_t position, const SettledSizes& settled, Variant variant,
                                std::vector<Notice>& notices) const {
   Recipe recipe = recipe_for(position);
-  recipe.seed += variant;
-  recipe.pads_masks = variant == padded_variant;
-  std::optional<FedInput> fed = recipe.range ? std::nullopt : derive_values(position, *target_, sizes_, settled);
+  recipe.seed += variant.number;
+  recipe.pads_masks = variant.kind == CaseKind::padded;
+  std::optional<FedInput> fed =
+      recipe.range ? std::nullopt : derive_values(position, *target_, sizes_, settled, variant.kind);
   if (!fed) {
     TensorInfo input = inputs_[position];
     input.shape = settled.shapes[position];
@@ -86,23 +96,29 @@ Recipe GeneratedInputs::recipe_for(std::size_t position) const {
   return recipe;
 }
 
-std::size_t GeneratedInputs::count_variants(const std::vector<FedInput>& fed) const {
+std::vector<CaseKind> GeneratedInputs::list_variants(const std::vector<FedInput>& fed) const {
   bool can_vary = false;
-  bool has_open_batch = false;
+  std::set<CaseKind> special;
+  const bool can_resize = target_->carried.empty() && std::ranges::all_of(fed, &FedInput::generated);
   for (std::size_t i = 0; i < fed.size(); ++i) {
     can_vary |= fed[i].random || (fed[i].generated && is_filled_as_mask(inputs_[i], recipe_for(i)));
-    has_open_batch |= !open_batch_axes(i).empty();
+    if (fed[i].varies_in != CaseKind::usual) special.insert(fed[i].varies_in);
+    if (can_resize && !open_axes(i, SizeRole::batch).empty()) special.insert(CaseKind::batched);
+    if (can_resize && !open_axes(i, SizeRole::past).empty() && fed[i].tensor.size() == 0)
+      special.insert(CaseKind::filled_cache);
   }
-  const bool can_batch = has_open_batch && target_->carried.empty() && std::ranges::all_of(fed, &FedInput::generated);
-  return !can_vary ? 0 : can_batch ? batched_variant : padded_variant;
+  if (!can_vary) return {};
+  std::vector kinds{CaseKind::usual, CaseKind::usual, CaseKind::padded};
+  kinds.insert(kinds.end(), special.begin(), special.end());
+  return kinds;
 }
 
-std::vector<std::size_t> GeneratedInputs::open_batch_axes(std::size_t position) const {
+std::vector<std::size_t> GeneratedInputs::open_axes(std::size_t position, SizeRole role) const {
   const Shape& shape = inputs_[position].shape;
   const TensorInfo& declared = sizes_.declared()[position];
   std::vector<std::size_t> axes;
   for (std::size_t axis = 0; inputs_[position].rank_known && axis < shape.size(); ++axis) {
-    if (shape[axis] == open_size && sizes_.roles().of(declared, axis) == SizeRole::batch) axes.push_back(axis);
+    if (shape[axis] == open_size && sizes_.roles().of(declared, axis) == role) axes.push_back(axis);
   }
   return axes;
 }

@@ -11,16 +11,17 @@ namespace inferometer {
 /// Fills the inputs that no file gives.
 class GeneratedInputs {
  public:
-  /// Variant 0 is the usual one, and each further one has other values. One pads an attention mask. The last, which is
-  /// only for a model whose batch is open, has a batch of two: an export may be right for its first row alone.
-  static constexpr std::size_t padded_variant = 3;
-  static constexpr std::size_t batched_variant = 4;
+  /// The usual case has the number 0. Each further number gives other random values.
+  struct Variant {
+    std::size_t number;
+    CaseKind kind;
+  };
 
   /// `inputs` have the sizes that the settings give. The target must outlive this object.
   GeneratedInputs(const DataSettings& settings, std::vector<TensorInfo> inputs, const DataTarget& target);
 
   /// `fed` has a place for each input. An open size follows the other inputs' sizes, or else its role.
-  std::vector<FedInput> complete(std::vector<std::optional<FedInput>> fed, std::size_t variant,
+  std::vector<FedInput> complete(std::vector<std::optional<FedInput>> fed, Variant variant,
                                  std::vector<Notice>& notices);
   /// The sizes that the last call of `complete` chose, as options would give them.
   const std::string& guesses() const { return guesses_; }
@@ -29,17 +30,16 @@ class GeneratedInputs {
   /// Whether a carried input is a cache, which grows from run to run.
   bool carries_a_cache() const;
 
-  /// How many variants differ from these inputs.
-  std::size_t count_variants(const std::vector<FedInput>& fed) const;
+  /// The kinds of the variants that differ from these inputs.
+  std::vector<CaseKind> list_variants(const std::vector<FedInput>& fed) const;
   /// A usage error for a --range or --seed that has no bearing on these inputs.
   void refuse_idle_settings(const std::vector<FedInput>& fed) const;
 
  private:
-  std::vector<std::size_t> open_batch_axes(std::size_t position) const;
+  std::vector<std::size_t> open_axes(std::size_t position, SizeRole role) const;
   bool takes_common_range(std::size_t position) const;
   Recipe recipe_for(std::size_t position) const;
-  FedInput make(std::size_t position, const SettledSizes& settled, std::size_t variant,
-                std::vector<Notice>& notices) const;
+  FedInput make(std::size_t position, const SettledSizes& settled, Variant variant, std::vector<Notice>& notices) const;
 
   std::vector<TensorInfo> inputs_;
   const DataTarget* target_;

@@ -8,7 +8,7 @@ import onnxruntime
 import pytest
 from onnx import TensorProto, helper
 
-from compare.judging import agreement, agreements, gate, model, scaled, verdicts
+from compare.judging import agreement, agreements, gate, model, scaled, subgraph, verdicts
 from models import onnx_models, tflite_models
 from models.onnx_models import node
 from support import QUICK, cli, infer, notice_codes, refusal, require_runtime, result
@@ -323,3 +323,54 @@ def test_a_healthy_model_agrees_across_runtimes_without_notices():
     path = onnx_models.tiny(Path("tiny.onnx"), batch=1)
     record = result("compare", path, f"{path}@runtime=openvino", *QUICK)
     assert (record["entries"][1]["agreement"]["verdict"], record["notices"]) == ("agree", [])
+
+
+def attention(name, keys):
+    """One head, whose queries read `keys`: the cache with the new tokens, or the new ones alone."""
+    nodes = [node("Concat", ["past_key_values.0.key", "new"], ["present.0.key"], axis=2)]
+    nodes += [node("ReduceMean", [keys], ["mean"], axes=[2]), node("Add", ["new", "mean"], ["y"])]
+    new = ("f4", [1, 1, "sequence_length", 8])
+    inputs = {"new": new, "past_key_values.0.key": ("f4", [1, 1, "past_sequence_length", 8])}
+    return model(name, nodes, inputs, {"y": new, "present.0.key": ("f4", [1, 1, "total", 8])})
+
+
+def test_a_model_that_ignores_its_cache_differs_on_generated_data():
+    right = attention("a.onnx", "present.0.key")
+    same, forgetful = agreements(right, right, attention("b.onnx", "new"))
+    assert (same["verdict"], same["top1_agreement"], forgetful["verdict"]) == ("agree", None, "differ")
+    assert verdicts(right, "b.onnx", "--dim", "past_sequence_length=0") == ["agree"]
+
+
+def test_a_factor_is_also_tried_at_another_value_than_one():
+    def scaled_by(name, operator):
+        inputs = {"x": ("f4", [1, 8]), "speed": ("f4", [1])}
+        return model(name, [node(operator, ["x", "speed"], ["y"])], inputs, {"y": ("f4", [1, 8])})
+
+    right = scaled_by("a.onnx", "Div")
+    assert verdicts(right, right, scaled_by("b.onnx", "Mul")) == ["agree", "differ"]
+    assert verdicts(right, "b.onnx", "--range", "speed=1:1") == ["agree"]
+
+
+@pytest.mark.parametrize(("name", "usual"), [("sr", 16000), ("mode", 0), ("mode", 3)])
+def test_the_other_branch_of_a_setting_is_compared(name, usual):
+    def branching(path, otherwise):
+        branches = {
+            key: subgraph([node(operator, ["x"], [key])], [], [(key, "f4", [1, 8])])
+            for key, operator in {"then_branch": "Relu", "else_branch": otherwise}.items()
+        }
+        nodes = [node("Equal", [name, "usual"], ["is_usual"]), node("If", ["is_usual"], ["y"], **branches)]
+        inputs = {"x": ("f4", [1, 8]), name: ("i8", [])}
+        return model(path, nodes, inputs, {"y": ("f4", [1, 8])}, {"usual": np.int64(usual)})
+
+    right = branching("a.onnx", "Abs")
+    assert verdicts(right, right, branching("b.onnx", "Neg")) == ["agree", "differ"]
+
+
+def test_a_model_that_ignores_its_lengths_differs_on_generated_data():
+    def summing(name, operand):
+        nodes = [node("Slice", ["x", "zero", "x_lengths", "one"], ["real"]), node("ReduceSum", [operand], ["y"])]
+        inputs = {"x": ("f4", [1, "frames"]), "x_lengths": ("i8", [1])}
+        return model(name, nodes, inputs, {"y": ("f4", [1, 1])}, {"zero": [0], "one": [1]})
+
+    right = summing("a.onnx", "real")
+    assert verdicts(right, right, summing("b.onnx", "x")) == ["agree", "differ"]

@@ -163,11 +163,12 @@ Verdict judge(const ComparedSubject& subject, const GroupSubjects& subjects, con
   if (auto difference = find_difference(subject, baseline)) return *difference;
   if (auto instability = find_instability(baseline)) return *instability;
   if (auto no_numbers = find_no_numbers(subject)) return *no_numbers;
-  if (subject.outputs.refused_padding || baseline.outputs.refused_padding) {
+  for (const ComparedSubject* each : {&baseline, &subject}) {
+    if (each->outputs.untested.empty()) continue;
     return unknown(
-        format("{} cannot run the generated case with a padded mask, so the mask was not tested. Give sizes with "
-               "--dim, or real data with --cases",
-               baseline.outputs.refused_padding ? "the baseline" : "it"));
+        format("{} cannot run the generated case with {}, so that was not tested. Give sizes with --dim, or real data "
+               "with --cases",
+               each == &baseline ? "the baseline" : "it", each->outputs.untested));
   }
   if (baseline.entry.subject.state == "keep" && subject.entry.agreement.cases == 1) {
     return unknown("one step of a stream does not test the state that it passes on. Give several with --cases");

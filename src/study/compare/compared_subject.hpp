@@ -24,8 +24,8 @@ struct OutputFindings {
   std::set<std::string> unstable;        ///< The outputs that changed beyond tolerance on the same inputs.
   std::vector<Reference> of_first_case;  ///< Later processes must give these outputs again.
   bool from_random_inputs = false;
-  bool refused_padding = false;  ///< It could not run the generated case with a padded mask.
-  std::string steering;          ///< Which generated values decide how much work it does.
+  std::string untested;  ///< What a generated case has that it could not run, such as "a padded mask".
+  std::string steering;  ///< Which generated values decide how much work it does.
 };
 
 /// What a target's inputs hold.
@@ -105,7 +105,10 @@ struct ComparedSubject {
     timed_runs = earlier_runs = watched_runs = 0;
   }
 
-  bool waits_only_for_others() const { return plan.works_alone && entry.subject.is_one_cpu_thread(); }
+  bool waits_only_for_others() const {
+    return plan.works_alone && entry.subject.is_one_cpu_thread() &&
+           std::ranges::count(resolved->notices(), "helper_processes", &Notice::code) == 0;
+  }
   bool is_alive() const { return !entry.error; }
   /// A run that is slow every nth time needs a process of n runs.
   std::uint64_t could_miss_one_in() const {

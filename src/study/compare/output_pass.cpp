@@ -27,20 +27,6 @@ void note_changes(ComparedSubject& subject, const std::vector<Reference>& before
   }
 }
 
-void take_summary(AgreementRecord& agreement, const CheckSummary& summary) {
-  agreement.check_passed = summary.passed;
-  agreement.cases = summary.total_cases;
-  agreement.top1_agreement = summary.top1_agreement;
-  agreement.outputs = summary.outputs;
-  agreement.scores = summary.scores;
-  agreement.requirements = summary.requirements;
-  agreement.ignored = summary.ignored;
-  for (const OutputCheck& output : summary.outputs) {
-    agreement.max_abs_error = std::max(agreement.max_abs_error, output.max_abs_error);
-    if (!output.matched_by.empty()) agreement.mapping.push_back({output.expected_name, output.name, output.matched_by});
-  }
-}
-
 void note_few_cases(std::span<const Requirement> requirements, std::size_t cases, std::vector<Notice>& notices) {
   for (const Requirement& each : requirements) {
     if (cases >= telling_cases || !each.is_about_classes()) continue;
@@ -107,14 +93,18 @@ class OutputPass {
   void compare_case(std::size_t index) {
     const Case& shared = cases_.at(index);
     const std::string name = shared.name;
-    const bool is_padded = std::ranges::any_of(shared.inputs, &FedInput::padded);
+    const std::string_view must_run = std::ranges::any_of(shared.inputs, &FedInput::padded) ? "a padded mask"
+                                      : shared.kind == CaseKind::filled_cache               ? "a filled cache"
+                                                                                            : "";
     if (cases_.is_collection()) group_.case_names.push_back(name);
     Answers answers{.label = shared.label,
                     .needs_scores = std::ranges::any_of(criteria_.requirements, &Requirement::is_about_classes)};
+    // A variant of a single token gives outputs that only look like a classifier's.
+    if (index >= cases_.size() && !has_scores_) answers.scores = "";
     for (std::size_t i = 0; i < subjects_.size(); ++i) {
       ComparedSubject& subject = *subjects_[i];
       std::optional<std::vector<Tensor>> outputs = run_case(subject, index);
-      subject.outputs.refused_padding |= is_padded && !outputs;
+      if (!outputs && !must_run.empty()) subject.outputs.untested = must_run;
       if (!outputs && subject.is_baseline && index >= cases_.size()) return;
       if (!outputs) continue;
       observe(subject, states_[i], index, *outputs);
@@ -122,6 +112,7 @@ class OutputPass {
         const CaseCheck check = states_[i].judge->add_case(name, *outputs, answers);
         if (check.predicted) states_[i].audit.add(index, *check.predicted);
         answers.scores = states_[i].judge->scored_output();
+        has_scores_ |= !answers.scores->empty();
         answers.needs_scores = false;
         has_padded_outputs_ |= index < cases_.size() && covers_padding(Padding(cases_.at(index).inputs), *outputs);
         answers.references = as_references(*subject.resolved, std::move(*outputs));
@@ -144,7 +135,7 @@ class OutputPass {
         const bool is_refusal =
             exit_code_of(error.kind()) == refused || (subject.is_baseline && error.kind() == ErrorKind::runtime);
         // Converters often declare an open batch for a graph that takes only one.
-        const bool lacks_batch = cases_.at(index).is_batched && error.kind() == ErrorKind::runtime;
+        const bool lacks_batch = cases_.at(index).kind == CaseKind::batched && error.kind() == ErrorKind::runtime;
         if (index < cases_.size() || !(is_refusal || lacks_batch)) throw;
         if (!lacks_batch || subject.is_baseline) return;
         subject.notices.push_back(
@@ -268,10 +259,25 @@ class OutputPass {
   OverallExtents extents_;
   std::vector<State> states_;
   std::map<std::string, int> doubts_;
+  bool has_scores_ = false;
   bool has_padded_outputs_ = false;
 };
 
 }  // namespace
+
+void take_summary(AgreementRecord& agreement, const CheckSummary& summary) {
+  agreement.check_passed = summary.passed;
+  agreement.cases = summary.total_cases;
+  agreement.top1_agreement = summary.top1_agreement;
+  agreement.outputs = summary.outputs;
+  agreement.scores = summary.scores;
+  agreement.requirements = summary.requirements;
+  agreement.ignored = summary.ignored;
+  for (const OutputCheck& output : summary.outputs) {
+    agreement.max_abs_error = std::max(agreement.max_abs_error, output.max_abs_error);
+    if (!output.matched_by.empty()) agreement.mapping.push_back({output.expected_name, output.name, output.matched_by});
+  }
+}
 
 std::vector<Reference> as_references(const ResolvedSubject& subject, std::vector<Tensor> outputs) {
   const std::vector<Precision> precisions = subject.output_precisions();
