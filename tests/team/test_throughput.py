@@ -76,6 +76,18 @@ def test_an_open_batch_against_a_default_that_fixes_it(tmp_path, model):
     assert (best["items_per_run"] > 1, best["agreement"]["verdict"]) == (True, "agree")
 
 
+@pytest.mark.parametrize(("options", "is_batched"), [((), False), (("--require", "cosine>=0.99"), True)])
+def test_a_batch_that_changes_an_items_outputs_is_not_recommended(tmp_path, options, is_batched):
+    """The model scales all items by their largest value, as dynamic quantisation does."""
+    ends = [onnx_models.tensor(name, "f4", ["batch", 4]) for name in "xy"]
+    steps = [("Abs", ["x"], ["size"]), ("ReduceMax", ["size"], ["most"]), ("Div", ["x", "most"], ["y"])]
+    model = onnx_models.build(tmp_path / "m.onnx", [onnx_models.node(*each) for each in steps], ends[:1], ends[1:])
+    fixed = ("--threads", 1, "--instances", 1, "--vary", "batch=1,512", *FIXED)
+    record = result("tune", model, "--for", "throughput", *fixed, *options)
+    assert (record["entries"][record["best"]]["items_per_run"] > 1) == is_batched
+    assert ("depend on the others in its batch" in record["conclusion"]) != is_batched
+
+
 def test_a_rival_that_cannot_be_checked_is_named(tmp_path):
     models = [onnx_models.tiny(tmp_path / f"of{batch}.onnx", batch=batch) for batch in (1, 64)]
     conclusion = result("tune", *models, "--for", "throughput", "--threads", 1, "--instances", 1, *FIXED)["conclusion"]

@@ -105,8 +105,9 @@ class FakeTarget final : public Target {
 
   std::vector<Tensor> read_outputs() override {
     if (order_.generation) return {Tensor(DType::int64, {1, later_tokens_ + 1})};
-    Tensor output(DType::float32, {1});
-    output.values<float>()[0] = output_;
+    Tensor output(DType::float32, {world_.has_batch ? last_tensor_.shape()[0] : 1});
+    for (std::size_t item = 0; item < output.size(); ++item)
+      output.values<float>()[item] = offset_ + (world_.has_batch ? last_tensor_.values<float>()[item] : input_);
     return {output};
   }
   std::vector<Layer> list_layers() override { return {}; }
@@ -138,7 +139,8 @@ class FakeTarget final : public Target {
     block.steps_ns.insert(block.steps_ns.end(), later_tokens_, step_time.count());
     const Nanoseconds work = from_ms(script_.ms(run)) + step_time * later_tokens_;
     const Nanoseconds queued = from_ms(script_.waiting_ms(run));
-    output_ = run.input + static_cast<float>(script_.output_offset(run));
+    input_ = run.input;
+    offset_ = static_cast<float>(script_.output_offset(run));
     allocated_bytes_ = std::llround(script_.allocated_bytes(run));
     const std::int64_t total = (waited + work + queued).count();
     block.samples.push_back({total - step_time.count() * later_tokens_, total, waited.count(), slot_});
@@ -168,7 +170,8 @@ class FakeTarget final : public Target {
   std::uint32_t slot_ = 0;
   Tensor last_tensor_;
   std::int64_t later_tokens_ = 0;
-  float output_ = 0;
+  float input_ = 0;  ///< Of the last run, like the next.
+  float offset_ = 0;
   std::int64_t allocated_bytes_ = 0;
 };
 

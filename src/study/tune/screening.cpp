@@ -203,6 +203,16 @@ void BatchScreening::rule_out_like(Rung& unsound) {
   }
 }
 
+void BatchScreening::rule_out_other_batches(Rung& unsound) {
+  unsound.is_ruled_out = true;
+  for (Ladder& ladder : ladders_) {
+    for (Rung& each : ladder) {
+      each.is_ruled_out |=
+          each.has_run() ? each.entry->items_per_run != default_->entry->items_per_run : each.step != 0;
+    }
+  }
+}
+
 void BatchScreening::rule_out_from(const Rung& rung) {
   for (Rung& each : std::span(ladders_[rung.ladder]).subspan(rung.step)) each.is_ruled_out = true;
 }

@@ -50,6 +50,8 @@ class BatchScreening {
   void rule_out_from(const Rung& rung);
   /// Wrong outputs come from the model, the runtime or its options, so other counts and sizes would give them too.
   void rule_out_like(Rung& unsound);
+  /// For a model whose outputs change with its batch.
+  void rule_out_other_batches(Rung& unsound);
   /// The default comes first.
   std::vector<const Rung*> measured() const;
   std::vector<Notice> notices() const;

@@ -4,7 +4,9 @@
 #include "result/budgets.hpp"
 #include "stats/paired.hpp"
 #include "study/compare/conclusion.hpp"
+#include "study/compare/output_pass.hpp"
 #include "study/tune.hpp"
+#include "study/tune/item_check.hpp"
 #include "study/tune/screening.hpp"
 #include "study/tune/space.hpp"
 #include "study/tune/stages.hpp"
@@ -15,6 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t most_rivals = 3;
+constexpr std::string_view items_interact = "an item's outputs depend on the others in its batch";
 
 struct Meeting {
   std::size_t sets = 0;
@@ -40,8 +43,13 @@ class ThroughputSearch {
       CompareResult result = confirm(winner != nullptr ? *winner : *default_, brief_meeting);
       if (winner != nullptr && winner->entry->is_sound() && winner->entry->speed == Speed::inconclusive)
         result = confirm(*winner, long_meeting);
-      if (winner == nullptr || winner->entry->is_sound()) return conclude(std::move(result), winner);
-      screening_.rule_out_like(*winner);
+      if (winner != nullptr && !winner->entry->is_sound()) {
+        screening_.rule_out_like(*winner);
+      } else if (winner != nullptr && batch_changes_outputs(*winner)) {
+        screening_.rule_out_other_batches(*winner);
+      } else {
+        return conclude(std::move(result), winner);
+      }
     }
   }
 
@@ -106,6 +114,23 @@ class ThroughputSearch {
     return result;
   }
 
+  /// The winner agrees with the default at one batch, so it is enough to try one of them at both.
+  bool batch_changes_outputs(Rung& winner) {
+    if (job_.criteria.ignores_all || winner.entry->items_per_run == default_->entry->items_per_run) return false;
+    const bool default_is_fixed = batch_dimensions(default_->candidate).empty();
+    const SubjectSettings& open = (default_is_fixed ? winner : *default_).candidate;
+    SubjectSettings moved = open;
+    moved.dims = (default_is_fixed ? *default_ : winner).candidate.dims;
+    const CheckSummary summary = check_items(open, moved, job_, context_);
+    if (summary.passed) return false;
+    AgreementRecord& agreement = winner.entry->agreement = {};
+    take_summary(agreement, summary);
+    agreement.verdict = Agreement::differ;
+    agreement.gate = Gate::fail;
+    agreement.reason = items_interact;
+    return true;
+  }
+
   /// Gives the winner its time for an item, over the default's.
   void set_ratio(CompareEntry& winner, double confidence) const {
     const CompareEntry& usual = *default_->entry;
@@ -144,9 +169,13 @@ class ThroughputSearch {
         most = &entry;
     }
     if (most == &*best.entry) return "";
-    return format(" {} did {}, but its outputs {}{}.", most->subject.label, format_number(*most->items_per_s),
+    const std::string cause =
+        most->agreement.reason == items_interact
+            ? format(", as {}. To accept that, add --require 'cosine>=0.99' or the like", items_interact)
+            : "";
+    return format(" {} did {}, but its outputs {}{}{}.", most->subject.label, format_number(*most->items_per_s),
                   most->agreement.verdict == Agreement::differ ? "differ" : "cannot be compared",
-                  describe_distance(*most));
+                  describe_distance(*most), cause);
   }
 
   Tuning conclude(CompareResult result, Rung* winner) {
