@@ -70,7 +70,7 @@ def test_without_its_baseline_a_subject_has_a_latency_but_no_verdict(tmp_path):
 def test_the_samples_tell_the_sides_of_a_self_comparison_apart(tmp_path):
     subject = scripted(tmp_path)
     label = compare(subject, subject, "--runs", 4, "--samples", "samples.csv")["entries"][0]["subject"]["label"]
-    with open("samples.csv") as file:
+    with (tmp_path / "samples.csv").open() as file:
         timed = [row["subject"] for row in csv.DictReader(file) if row["phase"] == "timed"]
     assert sorted(timed) == [label] * 4 + [f"{label} #2"] * 4
 
