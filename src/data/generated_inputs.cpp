@@ -4,14 +4,10 @@
 #include <set>
 
 #include "core/errors.hpp"
+#include "core/text.hpp"
 #include "data/derived_values.hpp"
 
 namespace inferometer {
-namespace {
-
-constexpr std::int64_t tokens_in_filled_cache = 16;
-
-}  // namespace
 
 GeneratedInputs::GeneratedInputs(const DataSettings& settings, std::vector<TensorInfo> inputs, const DataTarget& target)
     : inputs_(std::move(inputs)),
@@ -28,12 +24,11 @@ std::vector<FedInput> GeneratedInputs::complete(std::vector<std::optional<FedInp
   std::vector<std::optional<Shape>> known(inputs_.size());
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     if (fed[i] || inputs_[i].rank_known) known[i] = fed[i] ? fed[i]->tensor.shape() : inputs_[i].shape;
-    if (variant.kind == CaseKind::batched) {
-      for (const std::size_t axis : open_axes(i, SizeRole::batch)) known[i].value()[axis] = 2;
-    } else if (variant.kind == CaseKind::filled_cache) {
-      for (const std::size_t axis : open_axes(i, SizeRole::past)) known[i].value()[axis] = tokens_in_filled_cache;
-    }
   }
+  for (std::size_t i = 0; variant.kind == CaseKind::batched && i < inputs_.size(); ++i) {
+    for (const std::size_t axis : open_axes(i, SizeRole::batch)) known[i].value()[axis] = 2;
+  }
+  if (variant.kind == CaseKind::filled_cache) fill_cache(known);
   SettledSizes settled = sizes_.settle(known, rung_);
   for (const auto& each : fed) {
     if (each && each->sample_rate != 0) settled.sample_rate = each->sample_rate;
@@ -49,6 +44,24 @@ std::vector<FedInput> GeneratedInputs::complete(std::vector<std::optional<FedInp
   for (std::size_t i = 0; i < inputs_.size(); ++i)
     all.push_back(fed[i] ? std::move(*fed[i]) : make(i, settled, variant, notices));
   return all;
+}
+
+void GeneratedInputs::fill_cache(std::vector<std::optional<Shape>>& known) const {
+  constexpr std::int64_t few_tokens = 16;
+  // A decoder's cache of its encoder's tokens must be as long as those.
+  std::int64_t source_tokens = few_tokens;
+  const SettledSizes usual = sizes_.settle(known, rung_);
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    const TensorInfo& input = sizes_.declared()[i];
+    for (std::size_t axis = 0; axis < std::min(input.shape.size(), usual.shapes[i].size()); ++axis) {
+      if (input.shape[axis] == open_size && sizes_.roles().of(input, axis) == SizeRole::source_tokens)
+        source_tokens = usual.shapes[i][axis];
+    }
+  }
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    for (const std::size_t axis : open_axes(i, SizeRole::past))
+      known[i].value()[axis] = mentions(inputs_[i].name, {"encoder", "cross"}) ? source_tokens : few_tokens;
+  }
 }
 
 FedInput GeneratedInputs::make(std::size_t position, const SettledSizes& settled, Variant variant,

@@ -37,6 +37,7 @@ class GeneratedInputs {
 
  private:
   std::vector<std::size_t> open_axes(std::size_t position, SizeRole role) const;
+  void fill_cache(std::vector<std::optional<Shape>>& known) const;
   bool takes_common_range(std::size_t position) const;
   Recipe recipe_for(std::size_t position) const;
   FedInput make(std::size_t position, const SettledSizes& settled, Variant variant, std::vector<Notice>& notices) const;

@@ -3,6 +3,7 @@
 import json
 import shlex
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -142,6 +143,14 @@ def test_a_lone_decoder_generates_unless_it_is_given_data(folder, prompt):
     one_call = result("run", model, "--shape", "attention_mask=1x2", "--dim", "sequence_length=1", *TWO_REQUESTS)
     assert "generation" not in one_call
     assert one_call["outputs"][0]["shape"] == [1, 1, language.VOCABULARY]
+
+
+@pytest.mark.parametrize("export", [onnx_export, genai_export, partial(encoder_decoder_export, merged=True)])
+def test_one_call_is_also_compared_with_a_filled_cache(folder, export):
+    export(folder)
+    model = next(folder.glob("*model_merged.onnx"), folder / "model.onnx")
+    agreement = result("compare", model, model, "--dim", "batch=1", "--runs", 1)["entries"][1]["agreement"]
+    assert (agreement["verdict"], agreement["cases"]) == ("agree", 5)
 
 
 def test_the_context_is_the_smaller_of_the_configs_and_the_graphs(folder):
