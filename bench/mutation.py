@@ -42,7 +42,9 @@ def text_picture(path: Path, width: int, height: int) -> tuple[object, ...]:
 def public_networks(folder: Path) -> Iterator[Network]:
     minilm = from_hub(folder, "Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
     yield Network("MiniLM", minilm, sizes_for_cases=("--dim", "sequence_length=16"), attention_heads=12)
-    yield Network("Magika", from_wheel(folder, "magika==1.0.1", "magika/models/standard_v3_3/model.onnx")[0])
+    magika = from_wheel(folder, "magika==1.0.1", "magika/models/standard_v3_3/model.onnx")[0]
+    # Magika reads a file's bytes. On the usual ones and twos, the runtimes really do differ by 2%.
+    yield Network("Magika", magika, ("--range", "0:255"))
     for name, file, width, height in [
         ("PP-OCR text detector", "ch_PP-OCRv4_det_infer", 192, 96),
         ("PP-OCR text direction", "ch_ppocr_mobile_v2.0_cls_infer", 192, 48),
