@@ -1,7 +1,5 @@
 """Functions that do their work in processes of their own."""
 
-from pathlib import Path
-
 import pytest
 
 from processes import is_running, wait_until
@@ -15,16 +13,16 @@ POOLED = """
     def work(x):
         if not kept:
             kept.append(np.ones(100_000_000, "u1"))
-            with open("helpers.txt", "a") as file:
+            with open(os.path.dirname(__file__) + "/helpers.txt", "a") as file:
                 print(os.getpid(), file=file)
         return -x
     def f(x): return pool.submit(work, x).result()
 """
 
 
-def test_helpers_end_with_the_command(app):
+def test_helpers_end_with_the_command(app, tmp_path):
     assert "helper_processes" in notice_codes(result("run", app(POOLED), "--shape", 2, *QUICK))
-    helpers = Path("helpers.txt").read_text().split()
+    helpers = (tmp_path / "helpers.txt").read_text().split()
     assert helpers
     wait_until(lambda: not any(map(is_running, helpers)), seconds=20)
 
