@@ -120,8 +120,8 @@ std::vector<CaseKind> GeneratedInputs::list_variants(const std::vector<FedInput>
     if (can_resize && !open_axes(i, SizeRole::past).empty() && fed[i].tensor.size() == 0)
       special.insert(CaseKind::filled_cache);
   }
-  if (!can_vary) return {};
-  std::vector kinds{CaseKind::usual, CaseKind::usual, CaseKind::padded};
+  std::vector<CaseKind> kinds;
+  if (can_vary) kinds = {CaseKind::usual, CaseKind::usual, CaseKind::padded};
   kinds.insert(kinds.end(), special.begin(), special.end());
   return kinds;
 }

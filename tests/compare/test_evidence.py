@@ -349,6 +349,8 @@ def test_a_factor_is_also_tried_at_another_value_than_one():
     right = scaled_by("a.onnx", "Div")
     assert verdicts(right, right, scaled_by("b.onnx", "Mul")) == ["agree", "differ"]
     assert verdicts(right, "b.onnx", "--range", "speed=1:1") == ["agree"]
+    np.save("x.npy", np.ones((1, 8), "f4"))
+    assert verdicts(right, right, "b.onnx", "--input", "x=x.npy") == ["agree", "differ"]
 
 
 @pytest.mark.parametrize(("name", "usual"), [("sr", 16000), ("mode", 0), ("mode", 3)])
